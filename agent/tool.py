@@ -25,11 +25,15 @@ Call = Callable[[Context, Mapping[str, Any]], Awaitable[str | Reply]]
 
 
 class ToolFailed(Exception):
-    """`reason` is for the log, so it holds nothing personal or secret. `result` is what the brain is told."""
+    """`reason` is for the log, so it holds nothing personal or secret. `result` is what the brain is told.
 
-    def __init__(self, reason: str, result: str = "It failed.") -> None:
+    `unknown` means that the call began, and nobody knows how it ended.
+    """
+
+    def __init__(self, reason: str, result: str = "It failed.", unknown: bool = False) -> None:
         super().__init__(reason)
         self.result = result
+        self.unknown = unknown
 
 
 @dataclass(frozen=True)
