@@ -8,7 +8,7 @@ from enum import Enum, StrEnum, auto
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, GetCoreSchemaHandler, ValidationInfo
+from pydantic import AfterValidator, BaseModel, GetCoreSchemaHandler, ValidationInfo, WithJsonSchema
 from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema, core_schema
 
@@ -16,6 +16,7 @@ from agent.understand.digits import digits_in
 from agent.understand.emails import email_in
 from agent.understand.phones import phone_in
 from agent.understand.postcodes import postcode_in
+from memory.redaction import CARD, CODE
 
 
 class Kind(StrEnum):
@@ -30,6 +31,8 @@ class Kind(StrEnum):
     POSTCODE = auto()
     EMAIL = auto()
     PHONE = auto()
+    CARD_NUMBER = auto()
+    SECURITY_CODE = auto()
     TEXT = auto()
 
 
@@ -77,6 +80,17 @@ def _required(value: str | None, what: str) -> str:
 Postcode = Annotated[str, Kind.POSTCODE, AfterValidator(_postcode)]
 Phone = Annotated[str, Kind.PHONE, AfterValidator(_phone)]
 Email = Annotated[str, Kind.EMAIL, AfterValidator(_email)]
+CardNumber = Annotated[
+    str,
+    Kind.CARD_NUMBER,
+    WithJsonSchema({"type": "string", "description": f"The placeholder in the customer's message, such as {CARD}."}),
+]
+"""A brain holds only a placeholder. The runner gives the tool the digits."""
+SecurityCode = Annotated[
+    str,
+    Kind.SECURITY_CODE,
+    WithJsonSchema({"type": "string", "description": f"The placeholder in the customer's message, such as {CODE}."}),
+]
 
 _PLAIN_KINDS = {
     bool: Kind.BOOLEAN,
@@ -88,7 +102,10 @@ _PLAIN_KINDS = {
     datetime: Kind.DATETIME,
     str: Kind.TEXT,
 }
-SUPPORTED = "str, int, float, Decimal, bool, date, time, datetime, a Literal, an Enum, Postcode, Email, Phone"
+SUPPORTED = (
+    "str, int, float, Decimal, bool, date, time, datetime, a Literal, an Enum, "
+    "Postcode, Email, Phone, CardNumber, SecurityCode"
+)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agent.arguments import Ask, Digits, Email, Phone, Postcode
+    from agent.arguments import Ask, CardNumber, Digits, Email, Phone, Postcode, SecurityCode
     from agent.context import Context
     from agent.guardrails.checks import Seen, guardrail
     from agent.reply import Card, File, Link, Reply
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Ask",
     "Card",
+    "CardNumber",
     "Context",
     "Digits",
     "Email",
@@ -23,6 +24,7 @@ __all__ = [
     "Postcode",
     "Record",
     "Reply",
+    "SecurityCode",
     "Seen",
     "guardrail",
     "tool",

@@ -7,7 +7,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from agent.tool import NAME
 
-ArgumentType = Literal["text", "integer", "number", "boolean", "date", "time", "datetime", "postcode", "phone", "email"]
+ArgumentType = Literal[
+    "text", "integer", "number", "boolean", "date", "time", "datetime",
+    "postcode", "phone", "email", "card_number", "security_code",
+]  # fmt: skip
 MAX_TIMEOUT_S = 120
 
 

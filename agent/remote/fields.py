@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
-from agent.arguments import Ask, Digits, Email, Phone, Postcode
+from agent.arguments import Ask, CardNumber, Digits, Email, Phone, Postcode, SecurityCode
 from agent.definition_yaml import Place, as_written
 from agent.remote.declared import DeclaredArgument
 
@@ -26,6 +26,8 @@ _TYPES: dict[str, Any] = {
     "postcode": Postcode,
     "phone": Phone,
     "email": Email,
+    "card_number": CardNumber,
+    "security_code": SecurityCode,
 }
 _FORMATS = {"date": "date", "time": "time", "date-time": "datetime", "email": "email"}
 
