@@ -1,10 +1,11 @@
-"""One node's watch on the stores: whether they are up, and which customers have changed."""
+"""One node's watch on the stores: whether they can be trusted to tell of changes, and which customers have changed."""
 
 import asyncio
 import json
 import logging
+import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import aclosing, asynccontextmanager
 
 from memory.changes import CHANNEL
@@ -15,6 +16,9 @@ from memory.stores.opening import Stores
 log = logging.getLogger(__name__)
 
 CHECK_EVERY_S = 0.5
+SILENCE_S = 5.0
+"""A store that has not been heard from for this long is down, whatever has become of the task that asks it."""
+_PROBE_KEY = "sameline:writable"
 
 Listener = Callable[[], None]
 
@@ -23,14 +27,20 @@ class Watch:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
         self._up = {"Postgres": False, "Redis": True}
+        self._heard_at = dict.fromkeys(self._up, time.monotonic())
         self._listening = asyncio.Event()
         self._followed: dict[Listener, set[tuple[str, str]]] = {}
         self._followers: defaultdict[tuple[str, str], set[Listener]] = defaultdict(set)
 
     @property
     def down(self) -> list[str]:
-        """The names of the stores that are not answering."""
-        return [store for store, up in self._up.items() if not up]
+        """The names of the stores that do not answer, or cannot be written to."""
+        since, refusing = time.monotonic() - SILENCE_S, self._stores.database.refuses_writes
+        return [
+            store
+            for store, up in self._up.items()
+            if not up or self._heard_at[store] < since or (refusing and store == "Postgres")
+        ]
 
     def follow(self, listener: Listener, tenant: str, customer_ids: Collection[str]) -> None:
         """Also call `listener` when one of these customers changes. It is called too when the stores come back."""
@@ -47,7 +57,8 @@ class Watch:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._ping())]
+        checks = {"Postgres": self._listen, "Redis": self._probe_redis}
+        tasks = [asyncio.create_task(self._repeat(*check), name=f"watch on {check[0]}") for check in checks.items()]
         try:
             await asyncio.wait_for(self._listening.wait(), 30)
             yield
@@ -56,36 +67,43 @@ class Watch:
                 task.cancel()
             await asyncio.wait(tasks)
 
-    async def _listen(self) -> None:
-        while True:
-            try:
-                async with aclosing(self._stores.database.listen(CHANNEL)) as notices:
-                    async for notice in notices:
-                        self._report("Postgres", up=True)
-                        self._listening.set()
-                        for listener in list(self._followers.get(tuple(json.loads(notice or "[]")), ())):
-                            listener()
-            except StoreUnavailable:
-                self._report("Postgres", up=False)
-            await asyncio.sleep(CHECK_EVERY_S)
+    async def _repeat(self, store: str, check: Callable[[], Awaitable[None]]) -> None:
+        try:
+            while True:
+                try:
+                    await check()
+                except StoreUnavailable:
+                    self._report(store, up=False)
+                except Exception as error:
+                    log.error("The watch on %s failed (%s), and will start again.", store, type(error).__name__)
+                    self._report(store, up=False)
+                await asyncio.sleep(CHECK_EVERY_S)
+        finally:
+            self._up[store] = False
 
-    async def _ping(self) -> None:
-        while True:
-            try:
-                with redis_faults():
-                    await self._stores.redis.ping()
-            except StoreUnavailable:
-                self._report("Redis", up=False)
-            else:
-                self._report("Redis", up=True)
-            await asyncio.sleep(CHECK_EVERY_S)
+    async def _listen(self) -> None:
+        async with aclosing(
+            self._stores.database.listen(CHANNEL, lambda: self._report("Postgres", up=True))
+        ) as notices:
+            async for notice in notices:
+                self._listening.set()
+                for listener in list(self._followers.get(tuple(json.loads(notice or "[]")), ())):
+                    listener()
+
+    async def _probe_redis(self) -> None:
+        """A write, since a replica and a server that is full both answer a ping."""
+        with redis_faults():
+            await self._stores.redis.set(_PROBE_KEY, "", ex=60)
+        self._report("Redis", up=True)
 
     def _report(self, store: str, *, up: bool) -> None:
+        self._heard_at[store] = time.monotonic()
         if self._up[store] == up:
             return
         self._up[store] = up
         if self._listening.is_set():
-            log.warning("%s is back." if up else "%s is down. Conversations go on, with the recall gate shut.", store)
-        if not self.down:
+            gone = "%s is down, read-only or full. Conversations go on, with the recall gate shut."
+            log.warning("%s is back." if up else gone, store)
+        if all(self._up.values()):
             for listener in list(self._followed):
                 listener()

@@ -3,7 +3,8 @@
 import asyncio
 import os
 import socket
-from collections.abc import AsyncGenerator, AsyncIterator
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -24,9 +25,22 @@ POOL_WAIT_S = 3.0
 CONNECT_S = 5
 STATEMENT_S = 10.0
 SILENCE_S = STATEMENT_S + 2
-LISTEN_PING_S = 5.0
+LISTEN_PING_S = 1.0
+REFUSAL_S = 2.0
+"""How long after it refused a write Postgres counts as down. Writers that wait try again sooner than this."""
 
 Transaction = psycopg.AsyncConnection[DictRow]
+
+_REFUSALS = (
+    psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.InsufficientResources,
+    psycopg.errors.DiskFull,
+    psycopg.errors.OutOfMemory,
+    psycopg.errors.IoError,
+)
+"""Postgres answers, and cannot store anything."""
+OUTAGES = (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout, *_REFUSALS)
+"""The faults that are the server's and not the statement's, so that the same work may succeed later."""
 
 # A login that could bypass row-level security gives that up before it does anything else.
 _SESSION = f"""
@@ -43,6 +57,10 @@ _SESSION = f"""
 class _Connection(psycopg.AsyncConnection[DictRow]):
     """Hangs up on a silent server. A frozen or unreachable one cannot enforce its own statement timeout."""
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.opened_at = time.monotonic()
+
     async def wait(self, *args: Any, **kwargs: Any) -> Any:
         watchdog = asyncio.get_running_loop().call_later(SILENCE_S, self._hang_up)
         try:
@@ -55,6 +73,25 @@ class _Connection(psycopg.AsyncConnection[DictRow]):
             line.shutdown(socket.SHUT_RDWR)
 
 
+def _is_read_only(connection: Transaction) -> bool:
+    """The server reports both settings unasked, so this costs no round trip."""
+    return "on" in map(connection.info.parameter_status, ("default_transaction_read_only", "in_hot_standby"))
+
+
+class _Pool(AsyncConnectionPool[Transaction]):
+    """Uses a read-only connection only while it is new. An older one stays so when the database is writable again."""
+
+    async def getconn(self, timeout: float | None = None) -> Transaction:
+        asked_at = time.monotonic()
+        while True:
+            connection = await super().getconn(timeout)
+            assert isinstance(connection, _Connection)
+            if connection.closed or not _is_read_only(connection) or connection.opened_at >= asked_at:
+                return connection
+            await connection.close()
+            await self._putconn(connection, from_getconn=True)
+
+
 async def _configure(connection: Transaction) -> None:
     await connection.execute(_SESSION)
     await connection.commit()
@@ -62,7 +99,7 @@ async def _configure(connection: Transaction) -> None:
 
 def connection_pool(url: str, size: int, **options: Any) -> AsyncConnectionPool[Transaction]:
     """An unopened pool of connections that cannot bypass row-level security."""
-    return AsyncConnectionPool(
+    return _Pool(
         url,
         connection_class=_Connection,
         kwargs={"row_factory": dict_row, "connect_timeout": CONNECT_S, "client_encoding": "utf8"},
@@ -87,6 +124,12 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = url
         self._pool = connection_pool(url, POOL_SIZE, configure=_configure_autocommit)
+        self._refused_at = -REFUSAL_S
+
+    @property
+    def refuses_writes(self) -> bool:
+        """A write has just failed because Postgres is read-only or full."""
+        return time.monotonic() - self._refused_at < REFUSAL_S
 
     async def open(self) -> None:
         await self._pool.open()
@@ -104,22 +147,34 @@ class Database:
                 await connection.commit()
             finally:
                 await self._release(connection)
-        except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
+        except OUTAGES as error:
+            if isinstance(error, _REFUSALS):
+                self._refused_at = time.monotonic()
             raise _unavailable(error) from error
 
-    async def listen(self, channel: str) -> AsyncGenerator[str | None]:
-        """None once listening has begun, then each payload. It ends only by raising StoreUnavailable."""
+    async def listen(self, channel: str, alive: Callable[[], None] = lambda: None) -> AsyncGenerator[str | None]:
+        """None once listening has begun, then each payload. It ends only by raising StoreUnavailable.
+
+        `alive` is called each time that the server answers. One that is read-only counts as unavailable.
+        """
         try:
             async with await _Connection.connect(
                 self.url, autocommit=True, row_factory=dict_row, connect_timeout=CONNECT_S
             ) as connection:
-                await connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
+
+                async def ask(statement: sql.SQL | sql.Composed) -> None:
+                    await connection.execute(statement)
+                    if _is_read_only(connection):
+                        raise StoreUnavailable("Postgres is read-only.")
+                    alive()
+
+                await ask(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
                 yield None
                 while True:
                     for notice in [each async for each in connection.notifies(timeout=LISTEN_PING_S, stop_after=1)]:
                         yield notice.payload
-                    await connection.execute("SELECT 1")
-        except psycopg.OperationalError as error:
+                    await ask(sql.SQL("SELECT 1"))
+        except OUTAGES as error:
             raise _unavailable(error) from error
 
     async def _begin(self, tenant: str) -> Transaction:
@@ -146,4 +201,5 @@ class Database:
 
 
 def _unavailable(error: psycopg.Error) -> StoreUnavailable:
-    return StoreUnavailable(f"Postgres did not answer ({type(error).__name__}).")
+    fault = "cannot be written to" if isinstance(error, _REFUSALS) else "did not answer"
+    return StoreUnavailable(f"Postgres {fault} ({type(error).__name__}).")

@@ -112,3 +112,37 @@ async def test_a_listener_outlasts_silence_hears_commits_and_reports_a_lost_conn
         )
         with pytest.raises(StoreUnavailable):
             await anext(payloads)
+
+
+@pytest.mark.parametrize("code", ["25006", "53100", "53200", "53000", "58030"])
+async def test_a_server_that_cannot_store_is_unavailable(stores, code):
+    database = Database(stores.database.url)
+    await database.open()
+    assert not database.refuses_writes
+    with pytest.raises(StoreUnavailable, match="cannot be written to"):
+        async with database.tenant("any") as tx:
+            await tx.execute(f"DO $$ BEGIN RAISE SQLSTATE '{code}'; END $$")
+    assert database.refuses_writes
+    await database.close()
+
+
+async def test_connections_that_opened_while_postgres_was_read_only_do_not_outlast_that(stores, tenant):
+    database = Database(stores.database.url)
+
+    async def write(customer):
+        async with database.tenant(tenant) as tx:
+            await tx.execute("SELECT pg_sleep(0.02)")
+            await tx.execute("INSERT INTO customers (id) VALUES (%s)", (str(customer),))
+
+    async with await psycopg.AsyncConnection.connect(stores.database_url, autocommit=True) as owner:
+        await owner.execute("ALTER ROLE sameline_app SET default_transaction_read_only = on")
+        try:
+            await database.open()
+            refused = await asyncio.gather(*map(write, range(6)), return_exceptions=True)
+            with pytest.raises(StoreUnavailable, match="read-only"):
+                await anext(database.listen("any"))
+        finally:
+            await owner.execute("ALTER ROLE sameline_app RESET default_transaction_read_only")
+    assert [type(each) for each in refused] == [StoreUnavailable] * 6
+    await asyncio.gather(*map(write, range(6)))
+    await database.close()
