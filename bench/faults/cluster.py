@@ -7,8 +7,9 @@ import secrets
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
@@ -16,6 +17,8 @@ import psycopg
 
 from bench.errors import BenchError
 from bench.faults.agent import Parrot, write_agent
+from bench.faults.events import EventReceiver
+from bench.faults.unruly import UnrulyTenant
 from bench.gateway_process import GatewayProcess
 from bench.messages.provider import Provider
 from bench.processes import Server, accepts, free_port
@@ -49,8 +52,11 @@ class Cluster:
     worker: SpeechWorker
     parrot: Parrot
     provider: Provider
+    events: EventReceiver
+    unruly: UnrulyTenant
     tool_log: Path
     disk: Path
+    killed_at: list[float] = field(default_factory=list)
 
     @property
     def nodes(self) -> tuple[GatewayProcess, GatewayProcess]:
@@ -59,6 +65,7 @@ class Cluster:
     @contextlib.asynccontextmanager
     async def node_killed(self) -> AsyncIterator[None]:
         self.doomed.kill()
+        self.killed_at.append(time.monotonic())
         yield
         await asyncio.to_thread(self.doomed.start)
 
@@ -81,6 +88,18 @@ class Cluster:
             yield
         finally:
             keeper.resume()
+
+    @contextlib.asynccontextmanager
+    async def postgres_read_only(self) -> AsyncIterator[None]:
+        """As managed services make it when a disk is nearly full. Open connections stay open."""
+        async with await psycopg.AsyncConnection.connect(self.stores.database_url, autocommit=True) as postgres:
+            await postgres.execute("ALTER SYSTEM SET default_transaction_read_only = on")
+            await postgres.execute("SELECT pg_reload_conf()")
+            try:
+                yield
+            finally:
+                await postgres.execute("ALTER SYSTEM RESET default_transaction_read_only")
+                await postgres.execute("SELECT pg_reload_conf()")
 
     @contextlib.asynccontextmanager
     async def llm_stalled(self) -> AsyncIterator[None]:
@@ -116,24 +135,29 @@ class Cluster:
 
 
 @contextlib.asynccontextmanager
-async def cluster(rig: Rig, small_disk: Path | None = None) -> AsyncIterator[Cluster]:
+async def cluster(rig: Rig, small_disk: Path | None = None, *, calls: bool = True) -> AsyncIterator[Cluster]:
+    """Without `calls`, the speech worker is not started."""
     if small_disk and shutil.disk_usage(small_disk).total > LARGEST_DISK_BYTES:
         raise BenchError(f"{small_disk} would be filled, so it must be a file system of its own, of at most 2 GiB.")
     tool_log, parrot, provider = rig.scratch / "requests", Parrot(), Provider(seed=1)
     agent, worker = write_agent(rig.scratch / "agent", tool_log), SpeechWorker(rig.scratch / "speech.log")
+    events, unruly = EventReceiver(), UnrulyTenant(rig.scratch / "unruly")
     async with contextlib.AsyncExitStack() as stack:
         disk = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=small_disk or rig.scratch)))
         stores = await stack.enter_async_context(running_stores(rig.scratch, disk / "stores"))
         await stack.enter_async_context(parrot.running())
         await stack.enter_async_context(provider.running())
-        await worker.start()
-        stack.callback(worker.kill)
+        await stack.enter_async_context(events.running())
         settings = {name: secrets.token_hex(24) for name in ("ADMIN_TOKEN", "SESSION_SECRET")}
+        if calls:
+            await worker.start()
+            stack.callback(worker.kill)
+            settings |= worker.settings
         # Threads go quiet sooner than by default, so that a soak sees them end.
         settings |= {"LLM_LOCAL_FIRST": "true", "THREAD_QUIET_S": "60", **ROOM_TO_MEASURE}
-        settings |= stores.settings | parrot.settings | provider.settings | worker.settings | dict(rig.settings)
+        settings |= stores.settings | parrot.settings | provider.settings | events.settings | dict(rig.settings)
         doomed, survivor = [
-            await stack.enter_async_context(GatewayProcess(agent, data=disk / name, settings=settings))
+            await stack.enter_async_context(GatewayProcess(agent, unruly.folder, data=disk / name, settings=settings))
             for name in ("doomed", "survivor")
         ]
-        yield Cluster(doomed, survivor, stores, worker, parrot, provider, tool_log, disk)
+        yield Cluster(doomed, survivor, stores, worker, parrot, provider, events, unruly, tool_log, disk)
