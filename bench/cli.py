@@ -226,6 +226,7 @@ def faults(
     small_disk: Annotated[
         Path | None, Option(exists=True, file_okay=False, help="A file system of up to 2 GiB, which will be filled.")
     ] = None,
+    short: Annotated[bool, Option("--short", help="No calls, and only the faults that kill no process.")] = False,
     chats: Annotated[int, Option(min=1, max=10_000, help="How many chats are open.")] = 1000,
     rate: Annotated[float, Option(min=1, max=1000, help="Their turns a second, in all.")] = 50,
     seconds: Annotated[int, Option(min=1, max=3600, help="How long the chats talk for.")] = 60,
@@ -244,7 +245,7 @@ def faults(
     from bench.faults.sizing import sizing
 
     known: dict[str, Measure] = {
-        "faults": lambda rig: run.through_faults(rig, fault_s, small_disk),
+        "faults": lambda rig: run.through_faults(rig, fault_s, small_disk, short=short),
         "chats": lambda rig: many_chats(rig, chats, rate, seconds),
         "sizing": lambda rig: sizing(rig, load_corpus(corpus, 48)),
         "soak": lambda rig: run.soak(rig, minutes),
