@@ -64,7 +64,7 @@ def tool(function: Function, /) -> Tool: ...
 def tool(
     *,
     examples: Sequence[str] = (),
-    writes: bool = False,
+    writes: bool = True,
     confirm: bool = False,
     verified: bool = False,
     needs_name: bool = False,
@@ -78,7 +78,7 @@ def tool(
     /,
     *,
     examples: Sequence[str] = (),
-    writes: bool = False,
+    writes: bool = True,
     confirm: bool = False,
     verified: bool = False,
     needs_name: bool = False,
@@ -87,8 +87,9 @@ def tool(
 ) -> Tool | Callable[[Function], Tool]:
     """Make a function something that the agent can do. Its docstring says what, and its annotations what to ask for.
 
-    `examples` are things that a customer might say to ask for it. `writes` marks a side effect. `confirm` reads the
-    arguments back first. `verified` needs the recall threshold. `needs_name` first asks who is speaking.
+    `examples` are things that a customer might say to ask for it. A tool is taken to have a side effect, unless
+    `writes=False` says that it only reads. `confirm` reads the arguments back first. `verified` needs the recall
+    threshold. `needs_name` first asks who is speaking.
     """
 
     def decorate(function: Function) -> Tool:

@@ -17,7 +17,7 @@ Shape = TypeVar("Shape")
 TOOL_REPLY = "Ran {}."
 _TOOL = """
 
-@tool(name={name!r}, examples={examples!r})
+@tool(name={name!r}, examples={examples!r}, writes=False)
 async def tool_{number}() -> str:
     {description!r}
     return {reply!r}

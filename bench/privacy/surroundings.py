@@ -21,17 +21,17 @@ PLAIN_TOOLS = ("list_records", "describe_context")
 TOOLS = '''
 from sameline import Context, tool
 
-@tool
+@tool(writes=False)
 async def list_records(ctx: Context) -> str:
     """List all records."""
     return repr(await ctx.records.list())
 
-@tool
+@tool(writes=False)
 async def describe_context(ctx: Context) -> str:
     """Show all that a tool is told."""
     return repr(ctx)
 
-@tool(verified=True)
+@tool(verified=True, writes=False)
 async def account(ctx: Context) -> str:
     """Show the account."""
     return f"{ctx.customer_id} {ctx.name} {await ctx.records.list()}"

@@ -6,7 +6,7 @@ from tests.support.firm import MOBILE
 TOOLS = '''
 from sameline import Card, Reply, tool
 
-@tool(examples=["Show me the brochure"])
+@tool(examples=["Show me the brochure"], writes=False)
 def brochure() -> Reply:
     """Show the brochure."""
     return Reply("Here it is.", cards=(Card("Oak doors", "From £400", "https://example.com/oak"),))

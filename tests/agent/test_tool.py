@@ -43,3 +43,11 @@ def test_marked_arguments_are_normalised_for_the_country_or_refused():
     for name in (*given, "customer_id"):
         with pytest.raises(ValidationError, match=name):
             deliver.arguments.model_validate(given | {name: "12"}, context={"country": "US"})
+
+
+def test_a_tool_is_taken_to_write_unless_it_says_otherwise():
+    def send(): ...
+
+    assert tool(send).writes
+    assert tool(examples=["Send it"])(send).writes
+    assert not tool(writes=False)(send).writes

@@ -28,7 +28,7 @@ async def brochure(ctx: Context) -> str:
     await asyncio.sleep(0.3)
     return "The brochure is posted."
 
-@tool(examples=["Check the warehouse stock"])
+@tool(examples=["Check the warehouse stock"], writes=False)
 async def stock(ctx: Context) -> str:
     """Check the stock."""
     raise ValueError(ctx.text)

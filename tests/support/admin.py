@@ -23,7 +23,7 @@ from agent.reply import Card, Reply
 from sameline import Context, tool
 
 
-@tool(examples=["Show me the brochure"])
+@tool(examples=["Show me the brochure"], writes=False)
 async def brochure(ctx: Context) -> Reply:
     """Show the brochure."""
     return Reply("Here it is: {MARKUP}", cards=(Card("{MARKUP}", "{MARKUP}"),))

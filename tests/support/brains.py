@@ -15,7 +15,9 @@ NOW = datetime(2026, 3, 11, 10, tzinfo=ZoneInfo("Europe/London"))  # a Wednesday
 
 
 def built_in(name, description, examples):
-    return replace(tool(name=name, examples=examples)(lambda: f"<{name}>"), built_in=True, description=description)
+    return replace(
+        tool(name=name, examples=examples, writes=False)(lambda: f"<{name}>"), built_in=True, description=description
+    )
 
 
 BUILT_INS = (

@@ -52,17 +52,17 @@ class Shop:
             booking = await ctx.records.create("booking", "A table for two", expires_at=ctx.now + timedelta(days=30))
             return f"Booked for {ctx.name}. Your reference is {booking.reference}."
 
-        @tool(examples=[ASK_ECHO, f"{ASK_ECHO} 1 {ASK_ECHO} 2"])
+        @tool(examples=[ASK_ECHO, f"{ASK_ECHO} 1 {ASK_ECHO} 2"], writes=False)
         async def echo(ctx: Context) -> str:
             """Read a message back."""
             return f"You wrote: {ctx.text}"
 
-        @tool(examples=[ASK_STORY])
+        @tool(examples=[ASK_STORY], writes=False)
         async def story() -> str:
             """Tell the story."""
             return STORY
 
-        @tool(examples=["Show me the brochure"])
+        @tool(examples=["Show me the brochure"], writes=False)
         async def brochure() -> Reply:
             """Show the brochure."""
             return Reply(

@@ -65,7 +65,8 @@ async def request_refill(
         "How much is boarding?",
         "What do you charge to board a cat for three nights?",
         "Can my dog stay with you while I'm on vacation?",
-    ]
+    ],
+    writes=False,
 )
 async def price_boarding(
     animal: Animal, nights: Annotated[int, Field(ge=1, le=21), Ask("For how many nights?")]
@@ -74,7 +75,10 @@ async def price_boarding(
     return f"Boarding is ${BOARDING_DOLLARS[animal]} a night for a {animal}, so ${BOARDING_DOLLARS[animal] * nights}."
 
 
-@tool(examples=["I'd like to register as a new client", "How do I sign up?", "Send me the registration form"])
+@tool(
+    examples=["I'd like to register as a new client", "How do I sign up?", "Send me the registration form"],
+    writes=False,
+)
 async def registration_form() -> Reply:
     """Share the form for new clients."""
     form = Link("https://example.com/register", "New client form")

@@ -42,7 +42,7 @@ def book_table(people: Annotated[int, Field(ge=1, le=8)], day: date, time: time,
     return "We're shut on Mondays. Which other day?" if day.weekday() == 0 else "Booked."
 
 
-@tool(examples=["how much is a train ticket", "train fares from York"])
+@tool(examples=["how much is a train ticket", "train fares from York"], writes=False)
 def fare(from_station: Station, to_station: Station, adults: int = 1, children: int = 0) -> str:
     """Look up a train fare."""
     return "It's £20."
@@ -245,8 +245,8 @@ async def test_an_agent_with_nothing_still_talks(embedder):
 
 
 async def test_an_agents_own_tool_beats_built_in_ones_and_small_talk(embedder):
-    greet = tool(name="greet", examples=["hello", "hi there", "good morning", "hey"])(lambda: "Ahoy.")
-    bookings = tool(name="bookings", examples=["when is my booking?"])(lambda: "On Friday.")
+    greet = tool(name="greet", examples=["hello", "hi there", "good morning", "hey"], writes=False)(lambda: "Ahoy.")
+    bookings = tool(name="bookings", examples=["when is my booking?"], writes=False)(lambda: "On Friday.")
     chat = Chat(LocalBrain(Definition("own"), (greet, bookings, *BUILT_INS), embedder))
     assert await chat.say("hiya") == "Ahoy."
     assert await chat.say("when's my booking") == "On Friday."

@@ -5,7 +5,7 @@ from sameline import Card, Context, File, Link, Reply, tool
 MARKUP = '<img src=x onerror="window.ran=1"><b>bold</b>'
 
 
-@tool(examples=["Show me your lamps", "What lamps do you have?"])
+@tool(examples=["Show me your lamps", "What lamps do you have?"], writes=False)
 async def show_lamps(ctx: Context) -> Reply:
     """Show the lamps."""
     return Reply(
@@ -17,7 +17,7 @@ async def show_lamps(ctx: Context) -> Reply:
     )
 
 
-@tool(examples=["Show me the strange stock", "Anything strange in stock?"])
+@tool(examples=["Show me the strange stock", "Anything strange in stock?"], writes=False)
 async def show_strange_stock(ctx: Context) -> Reply:
     """Show stock whose details came from a careless supplier."""
     script = "javascript:window.ran=1"
