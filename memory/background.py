@@ -11,6 +11,7 @@ from typing import Any
 from procrastinate import App
 from psycopg_pool import AsyncConnectionPool
 
+from memory.retries import STORE_BACKOFF
 from memory.stores.database import Database, connection_pool
 
 logger = logging.getLogger(__name__)
@@ -59,16 +60,16 @@ async def repeating(chores: Chores) -> AsyncIterator[None]:
 async def _repeat(action: Callable[[], Awaitable[Any]], pause_s: float) -> None:
     task = asyncio.current_task()
     assert task is not None
-    failing = False
+    failures = 0
     while True:
         try:
             await action()
-            failing = False
+            failures = 0
         except Exception as error:
-            if not failing:
+            if not failures:
                 logger.warning("The %s stopped (%s), and will start again.", task.get_name(), type(error).__name__)
-            failing = True
+            failures += 1
         # A worker that is cancelled while Postgres is away raises that fault in place of the cancellation.
         if task.cancelling():
             return
-        await asyncio.sleep(pause_s)
+        await asyncio.sleep(STORE_BACKOFF.pause_s(failures) if failures else pause_s)
