@@ -1,9 +1,6 @@
 """`sameline bench`. Each command imports what it needs when it runs, so that the CLI starts quickly."""
 
-import asyncio
-import signal
-import tempfile
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,8 +8,18 @@ import typer
 from typer import BadParameter, Option
 
 from bench.brain.command import faq, intents
+from bench.command import (
+    RESULTS,
+    Clips,
+    CorpusFolder,
+    Measure,
+    Out,
+    Settings,
+    chosen_corpus,
+    parse_settings,
+    run_benchmark,
+)
 from bench.console.command import console
-from bench.errors import BenchError
 from bench.messages.command import messages
 from bench.privacy.command import privacy
 from bench.recall.command import recall
@@ -23,15 +30,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Measure the gateway from outside, through the wire.", no_args_is_help=True)
 
-RESULTS = Path("bench-results")
-
-Measure = Callable[["Rig"], Coroutine[Any, Any, "Report"]]
-
-Corpus = Annotated[
-    Path | None,
-    Option(exists=True, file_okay=False, help="Recordings and their manifest.json. Without it, clips are synthesised."),
-]
-Clips = Annotated[int, Option(min=1, max=1000, help="Use at most this many clips.")]
 Calls = Annotated[int, Option(min=1, max=64, help="How many calls run at once.")]
 Over = Annotated[Literal["twilio", "sip", "webrtc"], Option(help="How the gateway is called.")]
 OverAny = Annotated[
@@ -43,19 +41,15 @@ PeerCommand = Annotated[
     Option(help="Start this peer, and watch its memory. {port}, {whisper} and {voice} are filled in."),
 ]
 FirstToken = Annotated[float, Option(min=0, max=5000, help="How long the LLM stand-in takes to its first token.")]
-Settings = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting for the gateway. May be repeated.")
-]
 StockCache = Annotated[
     Path | None, Option(file_okay=False, help="Keep stock Whisper's transcripts in this folder, to save time next run.")
 ]
-Out = Annotated[Path, Option(file_okay=False, help="The folder for the JSON file and the plot.")]
 
 
 @app.command()
 def latency(
-    corpus: Corpus = None,
-    clips: Clips = 50,
+    corpus: CorpusFolder = None,
+    clips: Clips = "50",
     over: Annotated[
         str,
         Option(help="twilio, sip or webrtc, with commas between. both is twilio,sip; none is the peer alone."),
@@ -81,10 +75,9 @@ def latency(
     out: Out = RESULTS,
 ) -> None:
     """Time from the end of the caller's speech to the first sound of the answer."""
-    from bench.corpus import load_corpus
     from bench.latency import latency
 
-    peer, variants = _peer(peer_url, peer_command), [_settings([change]) for change in compare or []]
+    peer, variants = _peer(peer_url, peer_command), [parse_settings([change]) for change in compare or []]
     if over == "none" and not peer:
         raise BadParameter("With --over none there must be a --peer-url or a --peer-command.")
     transports = [] if over == "none" else _transports(over)
@@ -94,7 +87,7 @@ def latency(
     def measure(rig: "Rig") -> Coroutine[Any, Any, "Report"]:
         return latency(
             rig,
-            load_corpus(corpus, clips),
+            chosen_corpus(corpus, clips),
             transports,
             peer,
             overlap=overlap,
@@ -104,13 +97,13 @@ def latency(
             loss_percent=loss_percent,
         )
 
-    _run("latency", measure, out, settings, first_token_ms, llm_port)
+    run_benchmark("latency", measure, out, settings, first_token_ms, llm_port)
 
 
 @app.command()
 def load(
-    corpus: Corpus = None,
-    clips: Clips = 150,
+    corpus: CorpusFolder = None,
+    clips: Clips = "150",
     calls: Annotated[str, Option(help="The numbers of calls at once to try.")] = "1,4,8,12,16,24",
     turns: Annotated[int, Option(min=1, max=100, help="Turns for each call, at each number.")] = 5,
     over: Over = "twilio",
@@ -122,13 +115,12 @@ def load(
     out: Out = RESULTS,
 ) -> None:
     """Latency, gaps in replies and memory against the number of calls at once."""
-    from bench.corpus import load_corpus
     from bench.load import load
 
     peer, ours, theirs = _peer(peer_url, peer_command), _counts(calls), _counts(peer_calls)
-    _run(
+    run_benchmark(
         "load",
-        lambda rig: load(rig, load_corpus(corpus, clips), over, ours, turns, peer, theirs),
+        lambda rig: load(rig, chosen_corpus(corpus, clips), over, ours, turns, peer, theirs),
         out,
         settings,
         first_token_ms,
@@ -137,8 +129,8 @@ def load(
 
 @app.command()
 def hearing(
-    corpus: Corpus = None,
-    clips: Clips = 150,
+    corpus: CorpusFolder = None,
+    clips: Clips = "150",
     noise: Annotated[Literal["pink", "babble"] | None, Option(help="Noise on the line, all through each call.")] = None,
     snr_db: Annotated[float, Option(min=-10, max=60, help="How far the speech stands above the noise.")] = 10,
     calls: Calls = 4,
@@ -148,13 +140,12 @@ def hearing(
     out: Out = RESULTS,
 ) -> None:
     """Phrases heard word for word beside stock Whisper, and orders that reach the tool right."""
-    from bench.corpus import load_corpus
     from bench.hearing import hearing
 
     name = f"hearing-{noise}" if noise else "hearing"
-    _run(
+    run_benchmark(
         name,
-        lambda rig: hearing(rig, load_corpus(corpus, clips), over, calls, noise, snr_db, stock_cache),
+        lambda rig: hearing(rig, chosen_corpus(corpus, clips), over, calls, noise, snr_db, stock_cache),
         out,
         settings,
         None,
@@ -179,13 +170,15 @@ def codes(
     """Spoken six-digit codes that are right at the first try, beside stock Whisper."""
     from bench.codes import codes
 
-    _run("codes", lambda rig: codes(rig, digits, clips, pauses_ms, over, calls, seed, stock_cache), out, settings, None)
+    run_benchmark(
+        "codes", lambda rig: codes(rig, digits, clips, pauses_ms, over, calls, seed, stock_cache), out, settings, None
+    )
 
 
 @app.command("barge-in")
 def barge_in(
-    corpus: Corpus = None,
-    clips: Clips = 40,
+    corpus: CorpusFolder = None,
+    clips: Clips = "40",
     calls: Calls = 1,
     over: OverAny = "both",
     peer_url: PeerUrl = None,
@@ -195,16 +188,17 @@ def barge_in(
 ) -> None:
     """Time from the caller's first word over a reply to the agent's silence."""
     from bench.barge_in import barge_in
-    from bench.corpus import load_corpus
 
     peer, transports = _peer(peer_url, peer_command), _transports(over)
-    _run("barge-in", lambda rig: barge_in(rig, load_corpus(corpus, clips), transports, peer, calls), out, settings)
+    run_benchmark(
+        "barge-in", lambda rig: barge_in(rig, chosen_corpus(corpus, clips), transports, peer, calls), out, settings
+    )
 
 
 @app.command()
 def soak(
-    corpus: Corpus = None,
-    clips: Clips = 50,
+    corpus: CorpusFolder = None,
+    clips: Clips = "50",
     total: Annotated[int, Option(min=2, max=100_000, help="How many calls in all.")] = 500,
     calls: Calls = 10,
     over: OverAny = "both",
@@ -212,11 +206,10 @@ def soak(
     out: Out = RESULTS,
 ) -> None:
     """Memory, threads and sockets over many short calls."""
-    from bench.corpus import load_corpus
     from bench.soak import soak
 
     transports = _transports(over)
-    _run("soak", lambda rig: soak(rig, load_corpus(corpus, clips), transports, total, calls), out, settings)
+    run_benchmark("soak", lambda rig: soak(rig, chosen_corpus(corpus, clips), transports, total, calls), out, settings)
 
 
 @app.command()
@@ -231,7 +224,7 @@ def faults(
     rate: Annotated[float, Option(min=1, max=1000, help="Their turns a second, in all.")] = 50,
     seconds: Annotated[int, Option(min=1, max=3600, help="How long the chats talk for.")] = 60,
     minutes: Annotated[float, Option(min=0.5, max=1440, help="How long the soak lasts.")] = 30,
-    corpus: Corpus = None,
+    corpus: CorpusFolder = None,
     settings: Settings = None,
     out: Out = RESULTS,
 ) -> None:
@@ -239,7 +232,6 @@ def faults(
 
     The exit status is 1 if anything is lost or leaks, a surviving call or chat fails, or something does not recover.
     """
-    from bench.corpus import load_corpus
     from bench.faults import run
     from bench.faults.chats import many_chats
     from bench.faults.sizing import sizing
@@ -247,13 +239,15 @@ def faults(
     known: dict[str, Measure] = {
         "faults": lambda rig: run.through_faults(rig, fault_s, small_disk, short=short),
         "chats": lambda rig: many_chats(rig, chats, rate, seconds),
-        "sizing": lambda rig: sizing(rig, load_corpus(corpus, 48)),
+        "sizing": lambda rig: sizing(rig, chosen_corpus(corpus, "48")),
         "soak": lambda rig: run.soak(rig, minutes),
     }
     names = [name.strip() for name in parts.split(",")]
     if wrong := [name for name in names if name not in known]:
         raise BadParameter(f"--parts takes {', '.join(known)}, and not {wrong[0]!r}.")
-    reports = [_run("faults" if name == "faults" else f"faults-{name}", known[name], out, settings) for name in names]
+    reports = [
+        run_benchmark("faults" if name == "faults" else f"faults-{name}", known[name], out, settings) for name in names
+    ]
     raise typer.Exit(not all(report.details.get("sound", True) for report in reports))
 
 
@@ -263,30 +257,6 @@ app.command()(faq)
 app.command()(privacy)
 app.command()(messages)
 app.command()(console)
-
-
-def _run(
-    name: str,
-    measure: Measure,
-    out: Path,
-    settings: list[str] | None,
-    first_token_ms: float | None = 0,
-    llm_port: int = 0,
-) -> "Report":
-    from bench.targets import Rig
-
-    chosen = _settings(settings or [])
-    # Ended like Ctrl-C, so that the servers which the run started are stopped.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
-            report = asyncio.run(measure(Rig(Path(scratch), chosen, first_token_ms, llm_port)))
-        report.publish(out, name, chosen)
-    except (BenchError, OSError) as error:
-        typer.echo(str(error), err=True)
-        raise typer.Exit(1) from error
-    return report
 
 
 def _transports(over: str) -> list["Transport"]:
@@ -305,12 +275,6 @@ def _peer(url: str | None, command: str | None) -> "Peer | None":
     if command and "{port}" not in command:
         raise BadParameter("--peer-command needs {port}: the TCP port on which the peer will listen.")
     return Peer(url or Peer.url, command) if url or command else None
-
-
-def _settings(pairs: list[str]) -> dict[str, str]:
-    if wrong := [pair for pair in pairs if "=" not in pair[1:]]:
-        raise BadParameter(f"{wrong[0]!r} is not a setting such as WHISPER_MODEL=openai/whisper-small.")
-    return {name.upper().removeprefix("SAMELINE_"): value for name, value in (pair.split("=", 1) for pair in pairs)}
 
 
 def _counts(text: str) -> list[int]:

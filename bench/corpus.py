@@ -15,6 +15,9 @@ from bench.errors import BenchError
 T = TypeVar("T")
 Menu = dict[str, list[str]]
 
+PARTS = {"held-out": (2,), "tuning": (0, 1)}
+"""Of each three clips in the manifest, the places that a part takes."""
+
 SYNTHETIC_MENU: Menu = {
     "dish": ["tomato soup", "cheese sandwich", "green salad", "baked potato", "mushroom pie", "vegetable curry"],
     "portion": ["small", "regular", "large"],
@@ -44,17 +47,21 @@ class ManifestEntry(BaseModel):
     slots: dict[str, str] = {}
 
 
-def load_corpus(folder: Path | None, limit: int) -> Corpus:
-    """The first `limit` clips of the folder. With no folder, that many by synthesis."""
+def load_corpus(folder: Path | None, limit: int, part: str = "") -> Corpus:
+    """The first `limit` clips of the folder, or of one of its `PARTS`. With no folder, that many by synthesis."""
     if folder is None:
         return _synthesise(limit)
     entries = _read_json(folder / "manifest.json", TypeAdapter(list[ManifestEntry]))
+    source = folder.resolve().name
+    if part:
+        entries = [entry for place, entry in enumerate(entries) if place % 3 in PARTS[part]]
+        source = f"the {part} part of {source}"
     if not entries:
-        raise BenchError(f"{folder / 'manifest.json'} lists no recordings.")
+        raise BenchError(f"{folder / 'manifest.json'} lists no recordings{f' in its {part} part' if part else ''}.")
     menu_file = folder / "slot_values.json"
     menu = _read_json(menu_file, TypeAdapter(Menu)) if menu_file.exists() else {}
     clips = [_read_clip(folder, entry) for entry in entries[:limit]]
-    return Corpus(f"{len(clips)} recordings from {folder.resolve().name}", clips, menu)
+    return Corpus(f"{len(clips)} recordings from {source}", clips, menu)
 
 
 def _read_json(path: Path, shape: TypeAdapter[T]) -> T:

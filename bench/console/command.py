@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from bench.command import run_benchmark
+
 
 def console(
     conversations: Annotated[int, Option(min=100, max=10_000_000, help="How many are stored, over 90 days.")] = 100_000,
@@ -12,7 +14,6 @@ def console(
     out: Annotated[Path, Option(file_okay=False, help="The folder for the JSON file.")] = Path("bench-results"),
 ) -> None:
     """How long the console's requests take, by default among 100,000 conversations."""
-    from bench.cli import _run
     from bench.console.timing import measure
 
-    _run("console", lambda _: measure(conversations, requests), out, None)
+    run_benchmark("console", lambda _: measure(conversations, requests), out, None)

@@ -10,6 +10,7 @@ from bench.agents import write_code_agent, write_order_agent
 from bench.callers.audio import duration_s
 from bench.callers.ear import Ear
 from bench.codes import read_speakers, splice_codes
+from bench.command import chosen_corpus
 from bench.corpus import Clip, load_corpus
 from bench.errors import BenchError
 from bench.noise import make_noise, under
@@ -22,6 +23,17 @@ def test_recordings_of_any_rate_become_telephone_audio(tmp_path):
     entries = [{"file": name, "speech_end_s": 0.9} for name in ("a.wav", "b.wav", "unused.wav")]
     (tmp_path / "manifest.json").write_text(json.dumps(entries), "utf-8-sig")
     assert [duration_s(clip.audio) for clip in load_corpus(tmp_path, 2).clips] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("clips", "numbers"),
+    [("3", "012"), ("held-out", "258"), ("held-out:2", "25"), ("tuning", "0134679"), ("tuning:3", "013")],
+)
+def test_the_held_out_third_is_the_same_clips_however_many_are_taken(tmp_path, clips, numbers):
+    for number in range(10):
+        soundfile.write(tmp_path / f"{number}.wav", tone(0.1), 8000)
+    (tmp_path / "manifest.json").write_text(json.dumps([{"file": f"{n}.wav", "speech_end_s": 0.1} for n in range(10)]))
+    assert "".join(clip.name[0] for clip in chosen_corpus(tmp_path, clips).clips) == numbers
 
 
 @pytest.mark.parametrize(

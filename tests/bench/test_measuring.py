@@ -122,9 +122,14 @@ def test_a_server_that_fails_to_start_is_quoted(tmp_path):
         ("latency --over twilio,pigeon", "and not 'pigeon'"),
         ("latency --loss-percent 2", "is for WebRTC"),
         ("load --calls 1,x", "is not a list"),
+        ("latency --clips 0", "from 1 to 1000"),
+        ("hearing --clips third:5", "and not 'third:5'"),
+        ("hearing --clips held-out:", "and not 'held-out:'"),
+        ("hearing --clips held-out", "needs --corpus"),
     ],
 )
-def test_a_wrong_option_is_explained(arguments, cause):
+def test_a_wrong_option_is_explained(arguments, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     result = CliRunner().invoke(app, arguments.split(), env={"COLUMNS": "200"})
     assert result.exit_code == 2
     assert cause in result.output
