@@ -46,6 +46,17 @@ StockCache = Annotated[
 ]
 
 
+@app.command("import")
+def import_customers(
+    most: Annotated[int, Option(min=100, max=500_000, help="The largest file. Two smaller ones go first.")] = 100_000,
+    out: Out = RESULTS,
+) -> None:
+    """How the time to import customers grows with their number."""
+    from bench.importing import importing
+
+    run_benchmark("import", lambda rig: importing(rig, [most // 100, most // 10, most]), out, None)
+
+
 @app.command()
 def latency(
     corpus: CorpusFolder = None,

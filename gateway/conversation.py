@@ -93,6 +93,9 @@ class Conversation(Speaker):
             if len(scene.history) >= MAX_TURNS:
                 scene.action = End()
                 return Say(f"This conversation has reached its limit of {MAX_TURNS} turns. {wording.GOODBYE}")
+            if self.journal.full:
+                scene.action = End()
+                return Say(f"{wording.STORE_DOWN} {wording.GOODBYE}")
             if time.monotonic() > self.ends_at:
                 scene.action = End()
                 return Say(f"This call has reached its time limit. Please ring again to go on. {wording.GOODBYE}")
@@ -101,7 +104,7 @@ class Conversation(Speaker):
                 return Say("")
             settle_s = SPOKEN_SETTLE_S if scene.visit.spoken else WRITTEN_SETTLE_S
             await self._identity.settle(settle_s, text, self._visit.channel)
-            scene.settled_at = time.monotonic()
+            scene.settled_at, scene.search_missed = time.monotonic(), self._identity.search.missed
             self._narrow(scene, responder)
             if request:
                 scene.state.question, scene.state.errand = None, Errand(text, request, direct=True)

@@ -241,6 +241,7 @@ class Node:
                 await conversation.journal.run(partial(self._jobs.conversation_ended, tenant, conversation.id))
             except Exception as error:
                 log.error("Conversation %s could not be stored: %s", conversation.id, where(error))
+                conversation.journal.end("fault")
             finally:
                 identity.close()
                 del self._live[tenant, conversation.id]

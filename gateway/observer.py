@@ -40,6 +40,7 @@ class TurnReport:
     """The reason for the gate's decision."""
     interrupted: bool
     unanswered: bool
+    search_missed: bool
     tokens: Mapping[str, int]
 
 
@@ -100,6 +101,7 @@ def report_turn(
         gate=gate["reason"],
         interrupted=interrupted,
         unanswered=bool(thought and thought.unanswered),
+        search_missed=scene.search_missed,
         tokens=thought.usage if thought else {},
     )
 

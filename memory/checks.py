@@ -15,9 +15,9 @@ from memory.consent import give_effect
 from memory.customers import Holder, add_identifier, holders_of, names_at
 from memory.evidence import PROOF_LIFE, Evidence, Kind
 from memory.identifiers import Identifier
-from memory.identity import Identity
+from memory.identity import Claim, Identity
 from memory.journal import Journal
-from memory.lookup import doubt_in
+from memory.lookup import doubt_in, evidence_for
 from memory.names import could_be_name, is_name
 from memory.pack import redis_faults
 from memory.records import owner_of_reference
@@ -35,7 +35,8 @@ class TooManyAttempts(Exception):
 @dataclass(frozen=True)
 class _Challenge:
     address: Identifier
-    customer_id: str | None
+    claim: Claim
+    holder: Holder | None
     sends: list[int]
 
 
@@ -50,21 +51,28 @@ class Checks:
         self._code_key = f"sameline:{memory.tenant}:code:{journal.id}"
         self._salt = secrets.token_bytes(16)
         self._challenge: _Challenge | None = None
+        self._passed: _Challenge | None = None
 
-    async def make_code(self, name: str, address: Identifier) -> str | None:
+    @property
+    def like_name(self) -> Holder | None:
+        """The customer whose code was passed under a name that only sounds like theirs. It counts for nothing yet."""
+        return self._passed.holder if self._passed else None
+
+    async def make_code(self, claim: Claim, address: Identifier) -> str | None:
         """The code to send there, or None if there is nobody of that name at that address. It replaces any other."""
+        self._passed = None
         await self._journal.flush()
         async with self._memory.transaction() as tx:
             sends = await self._take(tx, "send", address.value)
             holders = await holders_of(tx, address)
-            holder = next((holder for holder in holders if _is_holder(name, holder)), None)
+            holder = _holder_named(claim, holders)
             if holder and (own := await attempts.take(tx, "send", {f"customer:{holder.customer_id}": PER_PERSON})):
                 sends += own
             else:
                 holder = None
         for each in holders:
             self._identity.involve(each.customer_id)
-        self._challenge = _Challenge(address, holder.customer_id if holder else None, sends)
+        self._challenge = _Challenge(address, claim, holder, sends)
         code = f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
         with redis_faults():
             await self._memory.stores.redis.set(self._code_key, self._digest(code), ex=CODE_LIFE_S)
@@ -76,8 +84,8 @@ class Checks:
             return False
         async with self._memory.transaction() as tx:
             guesses = await self._take(tx, "guess", challenge.address.value)
-            own = challenge.customer_id and await attempts.take(
-                tx, "guess", {f"customer:{challenge.customer_id}": PER_PERSON}
+            own = challenge.holder and await attempts.take(
+                tx, "guess", {f"customer:{challenge.holder.customer_id}": PER_PERSON}
             )
         with redis_faults():
             right = hmac.compare_digest(str(await self._memory.stores.redis.get(self._code_key)), self._digest(code))
@@ -85,9 +93,33 @@ class Checks:
         evidence = await self._accept(challenge, [*guesses, *own]) if own and used else None
         self._journal.note("code_checked", passed=evidence is not None)
         if evidence:
-            self._challenge = None
+            self._challenge, self._passed = None, challenge
             await self._identity.prove(evidence)
+            if challenge.holder and is_name(challenge.claim.name, challenge.holder.name):
+                await self.accept_name()
         return evidence is not None
+
+    async def accept_name(self) -> None:
+        """Whoever passed the code is the customer. That proves the address, and a typed name mends a misheard one."""
+        passed, self._passed = self._passed, None
+        if passed is None or passed.holder is None:
+            return
+        customer_id, address = passed.holder.customer_id, passed.address
+        async with self._memory.transaction() as tx:
+            await touch(tx, self._memory.tenant, customer_id)
+            holders = await holders_of(tx, address)
+            holder = next((holder for holder in holders if holder.customer_id == customer_id), None)
+            # A number that is proved for someone else stays theirs alone, or a newcomer could lock them out.
+            if holder and not holder.proved and doubt_in(address, holder, holders) is None:
+                await add_identifier(tx, customer_id, address, proved=True)
+                await give_effect(tx, customer_id)
+            if not passed.claim.spoken:
+                await tx.execute(
+                    "UPDATE customers SET name = %s, name_heard = false WHERE id = %s AND name_heard",
+                    (passed.claim.name, customer_id),
+                )
+        self._identity.accept_name(customer_id)
+        await self._identity.reload()
 
     async def check_postcode(self, name: str, postcode: str) -> None:
         """It says nothing of the outcome, which on its own is too weak to be worth telling a guesser."""
@@ -110,24 +142,21 @@ class Checks:
             if own and opened:
                 await attempts.give_back(tx, guesses + own)
         self._journal.note("reference_checked", passed=opened is not None)
+        if opened:
+            self._identity.told_of.add(opened[0])
         return opened
 
     async def _accept(self, challenge: _Challenge, guesses: list[int]) -> Evidence | None:
-        address, tenant = challenge.address, self._memory.tenant
+        address, customer_id = challenge.address, challenge.holder and challenge.holder.customer_id
         async with self._memory.transaction() as tx:
-            await touch(tx, tenant, challenge.customer_id or "")
             holders = await holders_of(tx, address)
-            holder = next((holder for holder in holders if holder.customer_id == challenge.customer_id), None)
+            holder = next((holder for holder in holders if holder.customer_id == customer_id), None)
             if holder is None:
                 return None
             await attempts.give_back(tx, guesses + challenge.sends)
-            doubt = doubt_in(address, replace(holder, proved=True), holders)
-            if not holder.proved:
-                await add_identifier(tx, holder.customer_id, address, proved=True)
-                if doubt is None:
-                    await give_effect(tx, holder.customer_id)
         kind = Kind.ONE_TIME_CODE if address.kind == "phone" else Kind.EMAILED_CODE
-        return Evidence(kind, holder.customer_id, self._memory.now() + PROOF_LIFE, doubt)
+        doubt = doubt_in(address, replace(holder, proved=True), holders)
+        return evidence_for(holder, kind, self._memory.now() + PROOF_LIFE, doubt)
 
     async def _take(self, tx: Transaction, kind: str, *subjects: str) -> list[int]:
         taken = await attempts.take(tx, kind, self._limits | dict.fromkeys(subjects, PER_PERSON))
@@ -140,6 +169,14 @@ class Checks:
         return hmac.new(self._salt, code.encode(), hashlib.sha256).hexdigest()
 
 
-def _is_holder(name: str, holder: Holder) -> bool:
-    """A name that only ever came over the phone may be stored as speech recognition spelled it."""
-    return is_name(name, holder.name) or (holder.name_heard and " " in name and could_be_name(name, holder.name))
+def _holder_named(claim: Claim, holders: list[Holder]) -> Holder | None:
+    """By the whole name; or else by one that sounds like it, if speech recognition spelled either."""
+    named = [holder for holder in holders if is_name(claim.name, holder.name)]
+    alike = [
+        holder
+        for holder in holders
+        if (claim.spoken or holder.name_heard) and " " in claim.name and could_be_name(claim.name, holder.name)
+    ]
+    # A caller who was misheard the same way before has left a stand-in with that very spelling.
+    proved_first = [holder for holder in alike if holder.proved and claim.spoken and all(h.name_heard for h in named)]
+    return next(iter([*(holder for holder in named if holder.proved), *proved_first, *named, *alike]), None)

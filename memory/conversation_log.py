@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from psycopg.types.json import Jsonb
 
-from memory.changes import touch
 from memory.errors import NotFound
 from memory.stores.database import Transaction
 
@@ -93,7 +92,7 @@ async def get_conversation(tx: Transaction, conversation_id: str) -> dict[str, A
     )
     logged = await turns.fetchall()
     trail = await tx.execute(
-        "SELECT at, event, turn, detail FROM audit WHERE conversation_id = %s ORDER BY id", (conversation_id,)
+        "SELECT at, event, actor, turn, detail FROM audit WHERE conversation_id = %s ORDER BY id", (conversation_id,)
     )
     events = await trail.fetchall()
     decisions = {event["turn"]: event["detail"] for event in events if event["event"] == "gate"}
@@ -120,21 +119,3 @@ async def earlier_conversation(tx: Transaction, conversation_id: str, turns: int
         (conversation_id, turns),
     )
     return Earlier(**head, turns=[LogEntry(**row) for row in reversed(await last.fetchall())])
-
-
-async def settle_ownership(tx: Transaction, tenant: str, customer_id: str, conversation_id: str, theirs: bool) -> None:
-    """The verified customer says whether an unconfirmed conversation was theirs. Its records stay either way."""
-    if not await touch(tx, tenant, customer_id):
-        return
-    if theirs:
-        statements = (
-            "UPDATE conversations SET confirmed = true WHERE customer_id = %s AND id = %s",
-            "UPDATE episodes SET confirmed = true WHERE customer_id = %s AND conversation_id = %s",
-        )
-    else:
-        statements = (
-            "UPDATE conversations SET customer_id = NULL WHERE customer_id = %s AND id = %s AND NOT confirmed",
-            "DELETE FROM episodes WHERE customer_id = %s AND conversation_id = %s AND NOT confirmed",
-        )
-    for statement in statements:
-        await tx.execute(statement, (customer_id, conversation_id))

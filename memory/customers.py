@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -37,6 +37,8 @@ class Holder:
     name_heard: bool
     proved: bool
     linked_until: datetime | None
+    created_at: datetime
+    merged_from: str | None
 
 
 def new_customer_id() -> str:
@@ -45,8 +47,9 @@ def new_customer_id() -> str:
 
 async def put_customer(tx: Transaction, tenant: str, customer_id: str, profile: Profile, country: str) -> bool:
     """Create or replace a profile on an operator's word, which proves its phone and e-mail. True if it is new."""
-    if not 0 < len(customer_id) <= MAX_ID_CHARACTERS or not customer_id.isprintable():
-        raise InvalidInput(f"A customer's id must be 1 to {MAX_ID_CHARACTERS} printable characters.")
+    check_customer_id(customer_id)
+    if survivor := (await survivors_of(tx, [customer_id])).get(customer_id):
+        raise merged_away(customer_id, survivor)
     phone = profile.phone and normalise_phone(profile.phone, country)
     email = profile.email and normalise_email(profile.email)
     if profile.phone and not phone:
@@ -61,16 +64,40 @@ async def put_customer(tx: Transaction, tenant: str, customer_id: str, profile: 
     )
     new = bool((await stored.fetchall())[0]["new"])
     await touch(tx, tenant, customer_id)
-    # One that is given again keeps the link that its owner agreed to.
-    await tx.execute(
-        "DELETE FROM identifiers WHERE customer_id = %s AND kind IN ('phone', 'email') AND value NOT IN (%s, %s)",
-        (customer_id, phone or "", email or ""),
-    )
-    if phone:
-        await add_identifier(tx, customer_id, Identifier("phone", phone), proved=True)
-    if email:
-        await add_identifier(tx, customer_id, Identifier("email", email), proved=True)
+    shown = {} if new else await get_customer(tx, customer_id)
+    for identifier in (Identifier("phone", phone or ""), Identifier("email", email or "")):
+        await _replace_contact(tx, customer_id, identifier, shown.get(identifier.kind))
     return new
+
+
+async def _replace_contact(tx: Transaction, customer_id: str, given: Identifier, shown: str | None) -> None:
+    """One that is given again keeps its link. One that came with a merge goes only if it was the one on show."""
+    await tx.execute(
+        """DELETE FROM identifiers WHERE customer_id = %(customer)s AND kind = %(kind)s AND value <> %(value)s
+               AND (merged_from IS NULL OR (value = %(shown)s AND %(value)s <> ''))""",
+        vars(given) | {"customer": customer_id, "shown": shown},
+    )
+    if given.value:
+        await add_identifier(tx, customer_id, given, proved=True)
+
+
+def check_customer_id(customer_id: str) -> None:
+    if not 0 < len(customer_id) <= MAX_ID_CHARACTERS or not customer_id.isprintable():
+        raise InvalidInput(f"A customer's id must be 1 to {MAX_ID_CHARACTERS} printable characters.")
+
+
+async def survivors_of(tx: Transaction, customer_ids: Collection[str]) -> dict[str, str]:
+    """For each of these ids that a merge has retired, the customer whom it went into."""
+    found = await tx.execute(
+        """SELECT absorbed_id, customer_id FROM merges
+           WHERE absorbed_id = ANY(%s) AND NOT EXISTS (SELECT FROM customers WHERE id = absorbed_id)""",
+        (sorted(customer_ids),),
+    )
+    return {row["absorbed_id"]: row["customer_id"] for row in await found.fetchall()}
+
+
+def merged_away(customer_id: str, survivor: str) -> InvalidInput:
+    return InvalidInput(f"{customer_id} has been merged into {survivor}. Use that id, or undo the merge.")
 
 
 async def require_customer(tx: Transaction, tenant: str, customer_id: str) -> None:
@@ -108,7 +135,7 @@ async def remove_identifiers(tx: Transaction, customer_id: str, kind: str, value
 
 async def holders_of(tx: Transaction, identifier: Identifier) -> list[Holder]:
     found = await tx.execute(
-        """SELECT customer_id, name, name_heard, proved, linked_until
+        """SELECT customer_id, name, name_heard, proved, linked_until, customers.created_at, merged_from
            FROM identifiers JOIN customers ON (customers.tenant, customers.id) = (identifiers.tenant, customer_id)
            WHERE kind = %s AND value = %s ORDER BY proved DESC, identifiers.created_at LIMIT %s""",
         (identifier.kind, identifier.value, MAX_HOLDERS),
@@ -130,7 +157,7 @@ _LISTING = f"""
     SELECT id, name, postcode, created_at, reset_at, erasure_requested_at, {_AWAITS_ERASURE} AS awaits_erasure,
            (SELECT coalesce(json_agg(json_build_object(
                        'kind', kind, 'value', value, 'proved', proved, 'linked_until', linked_until)
-                   ORDER BY proved DESC, created_at), '[]')
+                   ORDER BY proved DESC, merged_from IS NOT NULL, created_at), '[]')
             FROM identifiers WHERE customer_id = customers.id) AS identifiers
     FROM customers"""
 

@@ -10,7 +10,9 @@ from typing import Annotated, Any
 from psycopg.types.json import Jsonb
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from memory.audit import audit
 from memory.changes import touch
+from memory.consent import refused_in
 from memory.embeddings import Embedder
 from memory.errors import InvalidInput, NotFound
 from memory.preferences import wishes_in, wishes_in_history
@@ -92,6 +94,7 @@ async def import_history(
             raise InvalidInput("The customer's memory was erased during the import, so nothing was imported.")
         for start in range(0, len(rows), IMPORT_BATCH):
             await cursor.executemany(_IMPORT, rows[start : start + IMPORT_BATCH])
+        await audit(tx, "episodes_imported", customer_id, count=len(rows))
     return len(rows)
 
 
@@ -127,7 +130,8 @@ async def write_episode(
         async with database.tenant(tenant) as tx:
             if (ended := await _ended(tx, conversation_id)) is None:
                 return
-            turns = await _turns(tx, conversation_id) if ended.may_be_remembered else []
+            refused = await refused_in(tx, ended.customer_id or "", conversation_id, ended.ended_at)
+            turns = await _turns(tx, conversation_id) if ended.may_be_remembered and not refused else []
             made = await tx.execute(
                 "SELECT reference, kind FROM records WHERE customer_id = %s AND conversation_id = %s",
                 (ended.customer_id, conversation_id),

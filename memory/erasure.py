@@ -8,10 +8,23 @@ from memory.changes import touch
 from memory.crm.links import links_of
 from memory.crm.removals import queue_erasure
 from memory.customers import get_customer, no_such_customer
+from memory.names import is_name
 from memory.pack import drop_pack
 from memory.stores.database import Transaction
 
 _THEIR_CONVERSATIONS = "conversations WHERE customer_id = %(id)s OR candidates @> ARRAY[%(id)s::text]"
+_FILED_UNDER_OTHERS = """
+    SELECT conversations.id, customer_id, name, confirmed,
+           EXISTS (SELECT FROM identifiers WHERE customer_id = customers.id AND proved) AS established,
+           EXISTS (SELECT FROM audit WHERE conversation_id = conversations.id AND detail ->> 'customer_id' = %(id)s)
+           OR EXISTS (SELECT FROM turns WHERE conversation_id = conversations.id
+                      AND record_references && ARRAY(SELECT reference FROM records WHERE customer_id = %(id)s))
+               AS told
+    FROM conversations JOIN customers ON customers.id = customer_id
+    WHERE (candidates @> ARRAY[%(id)s::text] OR maybe_customer_id = %(id)s) AND customer_id <> %(id)s
+"""
+_WITHOUT_THEM = """(SELECT coalesce(jsonb_agg(piece), '[]') FROM jsonb_array_elements({}) piece
+                    WHERE piece ->> 'customer_id' <> %(id)s)"""
 
 
 async def reset_memory(tx: Transaction, redis: Redis, tenant: str, customer_id: str) -> None:
@@ -29,7 +42,7 @@ async def reset_memory(tx: Transaction, redis: Redis, tenant: str, customer_id: 
 
 
 async def forget(tx: Transaction, redis: Redis, tenant: str, customer_id: str, by: str = "operator") -> None:
-    """Remove the customer, and the log of every conversation whose evidence pointed to them."""
+    """Remove the customer, and the log of every conversation that was or may have been theirs."""
     await _lock(tx, redis, tenant, customer_id)
     await _erase_traces(tx, customer_id)
     await queue_erasure(tx, customer_id)
@@ -74,12 +87,38 @@ async def _lock(tx: Transaction, redis: Redis, tenant: str, customer_id: str) ->
     await touch(tx, tenant, customer_id)
 
 
+async def _spare_other_people(tx: Transaction, customer_id: str, name: str | None) -> None:
+    """Someone who used their phone under another name keeps that conversation, which then no longer points to them.
+
+    One that was held under this very name is theirs, and so is what was remembered of it.
+    """
+    others = await (await tx.execute(_FILED_UNDER_OTHERS, {"id": customer_id})).fetchall()
+    spared = [
+        row["id"]
+        for row in others
+        if not row["told"] and (row["confirmed"] or (row["name"] and not is_name(row["name"], name)))
+    ]
+    theirs = [row["id"] for row in others if row["id"] not in spared and not (row["confirmed"] or row["established"])]
+    for statement in (
+        f"""UPDATE conversations SET candidates = array_remove(candidates, %(id)s),
+                evidence = {_WITHOUT_THEM.format("evidence")} WHERE id = ANY(%(spared)s)""",
+        f"""UPDATE audit SET detail = (detail #- ARRAY['scores', %(id)s::text])
+                || jsonb_build_object('evidence', {_WITHOUT_THEM.format("detail -> 'evidence'")})
+            WHERE conversation_id = ANY(%(spared)s) AND event = 'gate'""",
+        "UPDATE conversations SET candidates = candidates || %(id)s::text WHERE id = ANY(%(theirs)s)",
+        "DELETE FROM episodes WHERE conversation_id = ANY(%(theirs)s)",
+        "UPDATE conversations SET maybe_customer_id = NULL WHERE maybe_customer_id = %(id)s",
+    ):
+        await tx.execute(statement, {"id": customer_id, "spared": spared, "theirs": theirs})
+
+
 async def _erase_traces(tx: Transaction, customer_id: str) -> None:
     """What does not cascade from the customer's row."""
     customer = await get_customer(tx, customer_id)
     addresses = [identifier["value"] for identifier in customer["identifiers"]]
     name = f"name:{(customer['name'] or '').casefold()}"
     await forget_subjects(tx, [f"customer:{customer_id}", name, *addresses, *(f"source:{each}" for each in addresses)])
+    await _spare_other_people(tx, customer_id, customer["name"])
     erased = await tx.execute(f"DELETE FROM {_THEIR_CONVERSATIONS} RETURNING id", {"id": customer_id})
     conversations = [row["id"] for row in await erased.fetchall()]
     # A thread takes its inbox and its outbox along. A job that has begun finds nothing, and is then deleted.

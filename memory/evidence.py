@@ -48,6 +48,8 @@ class Evidence:
     customer_id: str
     expires_at: datetime | None = None
     doubt: Doubt | None = None
+    via: str | None = None
+    """The merged duplicate whose login, number or device this is."""
 
     def valid(self, now: datetime) -> bool:
         return self.expires_at is None or now < self.expires_at

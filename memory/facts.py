@@ -6,7 +6,9 @@ from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from enum import Enum, auto
 
+from memory.audit import audit
 from memory.changes import touch
+from memory.consent import refused_in
 from memory.embeddings import Embedder, Vectors
 from memory.errors import InvalidInput, NotFound
 from memory.preference_topics import agree, conflict, stance
@@ -80,7 +82,7 @@ async def remember(
         if not await touch(tx, tenant, customer_id):
             return []
         reset = await tx.execute("SELECT FROM customers WHERE id = %s AND reset_at >= %s", (customer_id, said_at))
-        if reset.rowcount:
+        if reset.rowcount or await refused_in(tx, customer_id, None, None):
             return []
         sources = [conversation_id] if conversation_id else []
         return [
@@ -103,6 +105,7 @@ async def correct(
         old = next((fact for fact in await list_facts(tx, customer_id) if fact.id == fact_id), None)
         if old is None:
             raise NotFound(f"The customer {customer_id!r} has no current fact {fact_id!r}.")
+        await audit(tx, "fact_corrected", customer_id, fact=fact_id)
         return await _insert(tx, customer_id, Candidate(text, vector, datetime.now(UTC), old.source_episodes), [old])
 
 

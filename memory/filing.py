@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from memory.changes import touch
-from memory.customers import add_identifier, holders_of
+from memory.customers import Holder, add_identifier, holders_of
 from memory.identifiers import Identifier
 from memory.identity import Identity
-from memory.names import could_be_name, is_name
+from memory.names import is_name
+from memory.pack import Pack
 from memory.stores.database import Transaction
 
 
@@ -18,6 +19,8 @@ class Filing:
     """This conversation made the customer."""
     details: tuple[object, ...] = ()
     """What a new customer was last written with."""
+    maybe: str | None = None
+    """A customer whom the new one may really be. They are asked, once they are verified."""
 
 
 async def choose_filing(
@@ -32,11 +35,12 @@ async def choose_filing(
         return Filing(pack.customer_id, confirmed=True, new=unknown) if needed or current or not unknown else None
     if current and not current.new:
         return current
-    if introduced and (matched := await _matched(tx, identity, new_id)):
+    matched, maybe = await _matched(tx, identity, new_id) if introduced else (None, None)
+    if matched:
         return Filing(matched)
     if needed or current or (introduced and identity.identifiers):
         claim = identity.claims[-1] if identity.claims and introduced else None
-        return Filing(new_id, new=True, details=(claim, identity.mobile))
+        return Filing(new_id, new=True, details=(claim, identity.mobile), maybe=maybe)
     return None
 
 
@@ -50,6 +54,8 @@ async def write_filing(tx: Transaction, tenant: str, identity: Identity, filing:
                WHERE old.name IS NULL OR old.name_heard""",
             (filing.customer_id, claim and claim.name, bool(claim and claim.spoken)),
         )
+    if filing.maybe:
+        await touch(tx, tenant, filing.maybe)
     if not await touch(tx, tenant, filing.customer_id):
         return False
     if filing.confirmed:
@@ -64,19 +70,21 @@ async def write_filing(tx: Transaction, tenant: str, identity: Identity, filing:
     return True
 
 
-async def _matched(tx: Transaction, identity: Identity, new_id: str) -> str | None:
-    """The customer whom the evidence points to and the name fits.
+async def _matched(tx: Transaction, identity: Identity, new_id: str) -> tuple[str | None, str | None]:
+    """The customer whom the evidence points to and whose whole name was given; or else one whom it may be.
 
     A number that is merely typed or spoken is no evidence, so it matches only a customer for whom it is no more.
     """
     if not identity.claims or identity.erased:
-        return None
+        return None, None
     claim = identity.claims[-1]
-    packs = [pack for pack in identity.packs.values() if pack.customer_id != new_id and claim.fits(pack)]
-    if packs:
-        return max(packs, key=lambda pack: (is_name(claim.name, pack.name), pack.established)).customer_id
-    for holder in await holders_of(tx, Identifier("phone", identity.mobile)) if identity.mobile else ():
-        fits = could_be_name if claim.spoken or holder.name_heard else is_name
-        if holder.customer_id != new_id and not holder.proved and fits(claim.name, holder.name):
-            return holder.customer_id
-    return None
+    packs = sorted(
+        (each for each in identity.packs.values() if each.customer_id != new_id), key=lambda each: not each.established
+    )
+    holders = await holders_of(tx, Identifier("phone", identity.mobile)) if identity.mobile else []
+    holders = [holder for holder in holders if holder.customer_id != new_id]
+    known: list[Pack | Holder] = [*packs, *holders]
+    for each in known:
+        if is_name(claim.name, each.name) and not (isinstance(each, Holder) and each.proved):
+            return each.customer_id, None
+    return None, next((each.customer_id for each in known if claim.may_be(each.name, heard=each.name_heard)), None)

@@ -1,27 +1,28 @@
 """What one conversation knows of who is speaking. It loads in the background, so a decision needs no store."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from memory import gate
 from memory.clues import Clue, Session
+from memory.customers import survivors_of
 from memory.disclosure import Disclosure
-from memory.errors import StoreUnavailable
 from memory.evidence import Evidence, Kind
 from memory.identifiers import Identifier, identifier_in
 from memory.lookup import Callback, evidence_from
 from memory.merges import surviving
-from memory.names import could_be_name, is_name, words_of
+from memory.names import could_be_name, is_name, is_part_of_name
 from memory.pack import Pack, load_pack
-from memory.search import Item
+from memory.retries import retrying
 from memory.tenant import Memory
+from memory.turn_search import TurnSearch
+from memory.watch import SILENCE_S
 
 MAX_NAMES = 4
 """Names after these count for nothing, so that one cannot be found by trying."""
-RETRY_S = 1.0
-SEARCH_RESULTS = 6
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,9 @@ class Claim:
     name: str
     spoken: bool
 
-    def fits(self, pack: Pack) -> bool:
-        """Well enough to file a conversation by."""
-        first_name_only = words_of(self.name) == words_of(pack.name or "")[:1] != []
-        return first_name_only or (could_be_name if self.spoken or pack.name_heard else is_name)(self.name, pack.name)
+    def may_be(self, name: str | None, *, heard: bool) -> bool:
+        """Near enough to a name on file to ask its owner. `heard`: speech recognition spelled that one."""
+        return is_part_of_name(self.name, name) or ((self.spoken or heard) and could_be_name(self.name, name))
 
 
 class Identity:
@@ -46,12 +46,13 @@ class Identity:
         self._named_by_proof: set[str] = set()
         self._dropped: set[str] = set()
         self._failed = False
+        self._closed = False
         self._stale = False
+        self._stale_since: float | None = None
         self._loading: asyncio.Task[None] | None = None
         self._loaded = asyncio.Event()
-        self._searching: asyncio.Task[None] | None = None
-        self._relevant: tuple[Pack | None, Sequence[Item]] = (None, ())
 
+        self.search = TurnSearch(memory)
         self.started_at = memory.now()
         self.packs: dict[str, Pack] = {}
         self.claims: list[Claim] = []
@@ -60,6 +61,8 @@ class Identity:
         self.involved: set[str] = set()
         """Stored customers whom anything in this conversation has pointed to."""
         self.opened_for: str | None = None
+        self.told_of: set[str] = set()
+        """Customers one of whose records a reference has opened."""
         self.erased = False
         """An involved customer has been forgotten, so nothing more is recalled or logged."""
         self.identifiers: list[Identifier] = [
@@ -79,7 +82,9 @@ class Identity:
         return [*self._from_clues, *self._proofs]
 
     def decide(self) -> gate.Decision:
-        down = self._failed or bool(self._memory.watch.down)
+        # In each of these cases a forget or a withdrawal could have happened without our knowing.
+        overdue = self._stale_since is not None and time.monotonic() - self._stale_since > SILENCE_S
+        down = self._failed or self._closed or overdue or bool(self._memory.watch.down)
         named = self._named_by_proof | {
             pack.customer_id
             for pack in self.packs.values()
@@ -101,33 +106,44 @@ class Identity:
         return self.packs.get(self.decide().customer_id or "")
 
     def disclose(self, decision: gate.Decision) -> Disclosure:
-        searched, relevant = self._relevant
-        current = searched is not None and searched == self.packs.get(decision.customer_id or "")
+        relevant = self.search.results(self.packs.get(decision.customer_id or ""))
         tokens = self._memory.keeping.policy.block_tokens
-        return gate.disclose(decision, self.packs, relevant if current else (), self._memory.now(), tokens)
+        return gate.disclose(decision, self.packs, relevant, self._memory.now(), tokens)
 
     def claim(self, name: str, *, spoken: bool) -> None:
         if not self.claims or self.claims[-1].name != name:
             self.claims = [*self.claims[:MAX_NAMES], Claim(name, spoken)]
 
     async def prove(self, evidence: Evidence) -> None:
-        """Add the result of a check that the person passed, name and all."""
+        """Add the result of a check that the person passed."""
         self._proofs.append(evidence)
-        if evidence.kind is not Kind.NAME_AND_POSTCODE:
-            self._named_by_proof.add(evidence.customer_id)
         await self.reload()
+
+    def accept_name(self, customer_id: str) -> None:
+        """A check has shown that the name which they gave is this customer's."""
+        self._named_by_proof.add(customer_id)
+
+    def note_forgotten(self, customer_ids: Collection[str]) -> None:
+        """The conversation is erased with them, unless it is plainly someone else's who only shares their phone."""
+        for customer_id in set(customer_ids) - self._dropped:
+            name = pack.name if (pack := self.packs.get(customer_id)) else None
+            named_otherwise = name and self.claims and not any(is_name(claim.name, name) for claim in self.claims)
+            if customer_id not in (self.opened_for, *self.told_of) and (self.opened_for or named_otherwise):
+                self.drop(customer_id)
+            else:
+                self.erased = True
 
     def involve(self, customer_id: str) -> None:
         self.involved.add(customer_id)
         self._memory.watch.follow(self.refresh, self._memory.tenant, [customer_id])
 
     def drop(self, customer_id: str) -> None:
-        """This conversation made that customer, and no longer needs them. Their going is not an erasure."""
+        """That customer is nothing to this conversation any more, so their going is not an erasure."""
         self._dropped.add(customer_id)
         self.involved.discard(customer_id)
 
     def refresh(self) -> None:
-        self._stale = True
+        self._stale, self._stale_since = True, self._stale_since or time.monotonic()
         self._loaded.clear()
         if self._loading is None or self._loading.done():
             self._loading = asyncio.create_task(self._load_until_current())
@@ -145,9 +161,9 @@ class Identity:
         decision = self.decide()
         pack = self.packs.get(decision.customer_id or "")
         if question and decision.may_remember and pack and len(pack.items) > 1:
-            if self._searching is None or self._searching.done():
-                self._searching = asyncio.create_task(self._search(pack, question, channel))
-            await asyncio.wait([self._searching], timeout=max(0, give_up_at - asyncio.get_running_loop().time()))
+            await self.search.ask(pack, question, channel, max(0, give_up_at - asyncio.get_running_loop().time()))
+        else:
+            self.search.clear()
 
     def describe(self) -> list[dict[str, Any]]:
         """The evidence, for the audit. It holds no number, address or name."""
@@ -159,37 +175,45 @@ class Identity:
                 "expires_at": piece.expires_at and piece.expires_at.isoformat(),
                 "doubt": piece.doubt,
             }
+            | ({"via": piece.via} if piece.via else {})
             for piece in self.evidence
         ]
 
     def close(self) -> None:
+        """From now on no change is heard of, so the gate is shut."""
+        self._closed = True
         self._memory.watch.unfollow(self.refresh)
-        for task in filter(None, (self._loading, self._searching)):
-            task.cancel()
+        self.search.close()
+        if self._loading:
+            self._loading.cancel()
         self._loaded.set()
-
-    async def _search(self, pack: Pack, question: str, channel: str) -> None:
-        try:
-            self._relevant = pack, await self._memory.search(pack.customer_id, question, channel, SEARCH_RESULTS)
-        except StoreUnavailable:
-            self._relevant = None, ()
 
     async def _load_until_current(self) -> None:
         try:
             while self._stale:
-                self._stale, failed = False, True
-                try:
-                    await self._load()
-                    failed = False
-                except StoreUnavailable:
-                    self._stale = True
-                finally:
-                    self._failed = failed
-                if failed:
-                    self._loaded.set()
-                    await asyncio.sleep(RETRY_S)
+                await retrying(self._try_loading)
         finally:
             self._loaded.set()
+
+    async def _try_loading(self) -> None:
+        self._stale, began_at = False, time.monotonic()
+        try:
+            await self._load()
+        except Exception:
+            self._failed = True
+            self._loaded.set()
+            raise
+        self._failed, self._stale_since = False, began_at if self._stale else None
+
+    def _follow_merges(self, survivors: dict[str, str]) -> None:
+        self.opened_for = survivors.get(self.opened_for or "", self.opened_for)
+        self._named_by_proof = {survivors.get(each, each) for each in self._named_by_proof}
+        self._proofs = [
+            replace(proof, customer_id=survivors[proof.customer_id], via=proof.customer_id)
+            if proof.customer_id in survivors
+            else proof
+            for proof in self._proofs
+        ]
 
     async def _load(self) -> None:
         memory, packs = self._memory, {}
@@ -197,6 +221,8 @@ class Identity:
             found: list[Evidence] = []
             for clue in self._clues:
                 found += await evidence_from(tx, clue, memory.keeping.country, memory.now())
+            if self.involved:
+                self._follow_merges(await survivors_of(tx, self.involved))
             pointed_to = sorted({piece.customer_id for piece in (*found, *self._proofs)})
             # Followed before it is read, so that no change can fall in between.
             memory.watch.follow(self.refresh, memory.tenant, pointed_to)
@@ -205,7 +231,7 @@ class Identity:
                     packs[customer_id] = pack
             involved = self.involved | packs.keys()
             remaining = await surviving(tx, involved, self.started_at)
-        self.erased = self.erased or bool(involved - remaining - self._dropped)
+        self.note_forgotten(involved - remaining)
         self.involved |= packs.keys() - self._dropped
         strangers = {piece.customer_id for piece in found if piece.kind is Kind.AUTHENTICATED_SESSION}
         self.packs = {customer_id: Pack(customer_id) for customer_id in strangers} | packs

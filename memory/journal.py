@@ -10,7 +10,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from memory.audit import audit
+from memory.audit import acting_as, audit
 from memory.changes import notify, touch
 from memory.conversation_log import Earlier, LogEntry, insert_turn
 from memory.customers import new_customer_id
@@ -20,6 +20,7 @@ from memory.facts import remember
 from memory.filing import Filing, choose_filing, write_filing
 from memory.identity import Identity
 from memory.merges import surviving
+from memory.retries import STORE_BACKOFF
 from memory.stores.database import Transaction
 from memory.tenant import Memory
 
@@ -28,8 +29,8 @@ log = logging.getLogger(__name__)
 RENEW_S = 30.0
 GATHER_S = 0.5
 """What comes this close together is written in one transaction."""
-RETRY_S = 1.0
 MAX_UNWRITTEN = 2000
+"""Turns and notes. At this many the conversation is ended, so that none has to be dropped."""
 OUTAGE_S = 3600.0
 """How long after its end a conversation waits for Postgres to come back."""
 
@@ -56,7 +57,7 @@ class Journal:
         self._channel = channel
         self._new_id = new_customer_id()
         self._unwritten: deque[LogEntry | _Note] = deque()
-        self._wishes: deque[tuple[str, LogEntry]] = deque(maxlen=MAX_UNWRITTEN)
+        self._wishes: deque[tuple[str, LogEntry]] = deque()
         self._end_reason: str | None = None
         self._due = asyncio.Event()
         self._urgent = asyncio.Event()
@@ -65,6 +66,10 @@ class Journal:
     @property
     def ended(self) -> bool:
         return self._end_reason is not None
+
+    @property
+    def full(self) -> bool:
+        return len(self._unwritten) >= MAX_UNWRITTEN
 
     @property
     def end_reason(self) -> str | None:
@@ -108,7 +113,7 @@ class Journal:
         return f"holding:{self.id}"
 
     async def _write_until_ended(self, on_ended: Callable[[], Awaitable[None]]) -> None:
-        waited_s = 0.0
+        waited_s, failures = 0.0, 0
         while waited_s < OUTAGE_S:
             self._due.clear()
             self._urgent.clear()
@@ -122,9 +127,11 @@ class Journal:
                     await on_ended()
                     return
             except StoreUnavailable:
-                waited_s += RETRY_S if ending else 0
-                await asyncio.sleep(RETRY_S)
+                pause_s = STORE_BACKOFF.pause_s(failures := failures + 1)
+                waited_s += pause_s if ending else 0
+                await asyncio.sleep(pause_s)
             else:
+                failures = 0
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._due.wait(), RENEW_S)
                     await asyncio.wait_for(self._urgent.wait(), GATHER_S)
@@ -144,7 +151,7 @@ class Journal:
             needed = needed or (identity.decide().may_remember and self.next_turn > 1)
             async with self._memory.transaction() as tx:
                 involved = set(identity.involved)
-                identity.erased = identity.erased or bool(involved - await surviving(tx, involved, identity.started_at))
+                identity.note_forgotten(involved - await surviving(tx, involved, identity.started_at))
                 filing = await self._file(tx, needed)
                 if identity.erased:
                     await tx.execute("DELETE FROM conversations WHERE id = %s", (self.id,))
@@ -158,8 +165,7 @@ class Journal:
                 identity.involve(filing.customer_id)
 
     def _queue(self, *items: LogEntry | _Note) -> None:
-        if len(self._unwritten) < MAX_UNWRITTEN:
-            self._unwritten.extend(items)
+        self._unwritten.extend(items)
         self._due.set()
 
     async def _file(self, tx: Transaction, needed: bool) -> Filing | None:
@@ -181,13 +187,16 @@ class Journal:
             await notify(tx, self._memory.tenant, self._watch_key)
         written = await tx.execute(
             """INSERT INTO conversations AS old (id, channel, customer_id, confirmed, candidates, evidence, device,
-                                                 started_at, holding, ended_at, end_reason)
+                                                 started_at, holding, maybe_customer_id, ended_at, end_reason)
                VALUES (%(id)s, %(channel)s, (SELECT id FROM customers WHERE id = %(customer)s), %(confirmed)s,
                        %(candidates)s, %(evidence)s, %(device)s, %(started_at)s, %(holding)s,
+                       (SELECT id FROM customers WHERE id = %(maybe)s),
                        CASE WHEN %(end_reason)s::text IS NOT NULL THEN now() END, %(end_reason)s)
                ON CONFLICT (tenant, id) DO UPDATE
                SET customer_id = CASE WHEN %(refiled)s THEN excluded.customer_id ELSE old.customer_id END,
                    confirmed = CASE WHEN %(refiled)s THEN excluded.confirmed ELSE old.confirmed END,
+                   maybe_customer_id
+                       = CASE WHEN %(refiled)s THEN excluded.maybe_customer_id ELSE old.maybe_customer_id END,
                    candidates = ARRAY(SELECT DISTINCT unnest(old.candidates || excluded.candidates)),
                    evidence = excluded.evidence, seen_at = now(), summarised_at = NULL,
                    ended_at = excluded.ended_at, end_reason = excluded.end_reason, holding = excluded.holding
@@ -197,6 +206,7 @@ class Journal:
                 "channel": self._channel,
                 "customer": filing and filing.customer_id,
                 "confirmed": bool(filing and filing.confirmed),
+                "maybe": filing and filing.maybe,
                 # Otherwise an operator's merge, or the owner's word in another conversation, would be undone.
                 "refiled": filing is not None and filing != self.filing,
                 "candidates": sorted(identity.involved),
@@ -214,7 +224,8 @@ class Journal:
             if isinstance(item, LogEntry):
                 await insert_turn(tx, self.id, item, identity.opened_for)
             else:
-                await audit(tx, item.event, None, self.id, item.turn, **item.detail)
+                with acting_as(None):  # An operator's request may be what has this written now.
+                    await audit(tx, item.event, None, self.id, item.turn, **item.detail)
 
     async def _hand_over(self, tx: Transaction, filing: Filing | None) -> None:
         """The conversation has turned out to be someone else's, and takes its records along."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from memory.clues import CallerId, Clue, Device, Session
-from memory.customers import Holder, holders_of
+from memory.customers import Holder, holders_of, survivors_of
 from memory.evidence import Doubt, Evidence, Kind
 from memory.identifiers import Identifier, identifier_in, is_landline
 from memory.stores.database import Transaction
@@ -22,14 +22,16 @@ class Callback:
 
 async def evidence_from(tx: Transaction, clue: Clue | Callback, country: str, now: datetime) -> list[Evidence]:
     if isinstance(clue, Session):
-        return [Evidence(Kind.AUTHENTICATED_SESSION, clue.customer_id, datetime.fromtimestamp(clue.expires_at, UTC))]
+        survivor = (await survivors_of(tx, [clue.customer_id])).get(clue.customer_id)
+        expires_at, via = datetime.fromtimestamp(clue.expires_at, UTC), clue.customer_id if survivor else None
+        return [Evidence(Kind.AUTHENTICATED_SESSION, survivor or clue.customer_id, expires_at, via=via)]
     identifier = Identifier("phone", clue.number) if isinstance(clue, Callback) else identifier_in(clue, country)
     if identifier is None:
         return []
     holders = await holders_of(tx, identifier)
     if isinstance(clue, Callback):
         return [
-            Evidence(Kind.VERIFIED_CALLBACK, holder.customer_id, clue.expires_at, doubt_in(identifier, holder, holders))
+            evidence_for(holder, Kind.VERIFIED_CALLBACK, clue.expires_at, doubt_in(identifier, holder, holders))
             for holder in holders
             if holder.customer_id == clue.customer_id
         ]
@@ -37,13 +39,17 @@ async def evidence_from(tx: Transaction, clue: Clue | Callback, country: str, no
         kind = Kind.ATTESTED_CALLER_ID if clue.attested else Kind.CALLER_ID_MATCH
     else:
         kind = Kind.SAME_DEVICE_SESSION if isinstance(clue, Device) else Kind.ACCOUNT_HANDLE
-    matches = [Evidence(kind, holder.customer_id, None, doubt_in(identifier, holder, holders)) for holder in holders]
+    matches = [evidence_for(holder, kind, None, doubt_in(identifier, holder, holders)) for holder in holders]
     links = [
-        Evidence(Kind.CONSENTED_LINK, holder.customer_id, holder.linked_until)
+        evidence_for(holder, Kind.CONSENTED_LINK, holder.linked_until)
         for holder in holders
         if identifier.kind != "phone" and holder.linked_until and holder.linked_until > now
     ]
     return matches + links
+
+
+def evidence_for(holder: Holder, kind: Kind, expires_at: datetime | None, doubt: Doubt | None = None) -> Evidence:
+    return Evidence(kind, holder.customer_id, expires_at, doubt, holder.merged_from)
 
 
 def doubt_in(identifier: Identifier, holder: Holder, holders: Sequence[Holder]) -> Doubt | None:

@@ -10,6 +10,7 @@ from redis.asyncio import Redis
 
 from memory.audit import audit
 from memory.changes import touch
+from memory.consent import record_consent, standing_consent
 from memory.customers import get_customer, new_customer_id, no_such_customer, require_customer
 from memory.errors import InvalidInput, NotFound
 from memory.pack import drop_pack
@@ -30,10 +31,13 @@ _KEYS = {
 """Each table that hangs off a customer, and what tells one customer's rows in it apart."""
 _POINTING = ("conversations", "threads")
 """The tables whose rows a forget finds by their `candidates`."""
+_MERGE = "merge"
+_CARRIED_OVER = "One of two merged customers had asked not to be remembered."
+_REMOVED = "[Removed when a merge was undone.]"
 
 
 async def merge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, absorbed_id: str) -> None:
-    """Move all of one customer to another, whose own name and postcode stand."""
+    """Move all of one customer to another, whose own name and postcode stand. So does either one's refusal."""
     if kept_id == absorbed_id:
         raise InvalidInput("A customer cannot be merged with themselves.")
     for customer_id in sorted((kept_id, absorbed_id)):
@@ -49,6 +53,10 @@ async def merge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, absorb
         (absorbed_id,),
     )
     undo: dict[str, Any] = (await found.fetchall())[0] | {"moved": {}, "pointed": {}}
+    consents = [await standing_consent(tx, customer_id) for customer_id in (kept_id, absorbed_id)]
+    await tx.execute(
+        "UPDATE identifiers SET merged_from = coalesce(merged_from, customer_id) WHERE customer_id = %s", (absorbed_id,)
+    )
     for table in _KEYS:
         theirs, ours = await _keys(tx, table, absorbed_id), await _keys(tx, table, kept_id)
         if table != "identifiers" and (clash := theirs & ours):
@@ -62,6 +70,12 @@ async def merge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, absorb
             {"kept": kept_id, "absorbed": absorbed_id},
         )
         undo["pointed"][table] = [row["id"] for row in await pointed.fetchall()]
+    if any(each and not each.granted for each in consents):
+        await record_consent(tx, kept_id, granted=False, words=_CARRIED_OVER, channel=_MERGE)
+    await tx.execute(
+        "UPDATE conversations SET maybe_customer_id = %s WHERE maybe_customer_id = %s", (kept_id, absorbed_id)
+    )
+    await tx.execute("UPDATE conversations SET maybe_customer_id = NULL WHERE maybe_customer_id = customer_id")
     await tx.execute("DELETE FROM customers WHERE id = %s", (absorbed_id,))
     await tx.execute(
         """INSERT INTO merges (customer_id, absorbed_id, undo) VALUES (%s, %s, %s)
@@ -72,11 +86,11 @@ async def merge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, absorb
 
 
 async def unmerge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, absorbed_id: str) -> None:
-    """Give back what a merge moved. What has been added since stays where it is."""
+    """Give back what a merge moved, and the conversations that the duplicate has had since."""
     await drop_pack(tx, redis, tenant, kept_id)
     await require_customer(tx, tenant, kept_id)
     found = await tx.execute(
-        "DELETE FROM merges WHERE customer_id = %s AND absorbed_id = %s RETURNING undo", (kept_id, absorbed_id)
+        "DELETE FROM merges WHERE customer_id = %s AND absorbed_id = %s RETURNING undo, at", (kept_id, absorbed_id)
     )
     if (row := await found.fetchone()) is None:
         raise NotFound(f"{absorbed_id} was not merged into {kept_id}.")
@@ -92,6 +106,8 @@ async def unmerge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, abso
         raise InvalidInput(f"The id {absorbed_id} now belongs to another customer.")
     for table, keys in undo["moved"].items():
         await _move(tx, table, keys, kept_id, absorbed_id)
+    await tx.execute("UPDATE identifiers SET merged_from = NULL WHERE customer_id = merged_from")
+    await _part_what_was_shared(tx, kept_id, absorbed_id, row["at"])
     # Or forgetting the one customer would delete the other's conversations.
     for table in _POINTING:
         await tx.execute(
@@ -112,6 +128,47 @@ async def unmerge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, abso
     )
     for customer_id in (kept_id, absorbed_id):
         await audit(tx, "merge_undone", customer_id)
+
+
+async def _part_what_was_shared(tx: Transaction, kept_id: str, absorbed_id: str, merged_at: datetime) -> None:
+    """While they were one, either may have been told the other's business. That leaves the log and the episodes."""
+    names: dict[str, Any] = {"kept": kept_id, "absorbed": absorbed_id, "since": merged_at}
+    await tx.execute(
+        """UPDATE conversations
+           SET customer_id = %(absorbed)s, candidates = array_replace(candidates, %(kept)s, %(absorbed)s)
+           WHERE customer_id = %(kept)s AND seen_at >= %(since)s AND %(absorbed)s = (
+               SELECT piece ->> 'via' FROM jsonb_array_elements(evidence) piece
+               WHERE piece ->> 'customer_id' = %(kept)s ORDER BY piece -> 'weight' DESC LIMIT 1
+           )""",
+        names,
+    )
+    moved = await tx.execute("SELECT id FROM conversations WHERE customer_id = %(absorbed)s", names)
+    names["moved"] = [row["id"] for row in await moved.fetchall()]
+    own_references = "ARRAY(SELECT reference FROM records WHERE records.customer_id = {}.customer_id)"
+    for statement in (
+        f"""DELETE FROM consents WHERE customer_id = %(kept)s AND channel = '{_MERGE}'
+                AND at = (SELECT min(at) FROM consents
+                          WHERE customer_id = %(kept)s AND channel = '{_MERGE}' AND at >= %(since)s)""",
+        *(
+            f"""UPDATE {table} SET customer_id = %(absorbed)s
+                WHERE customer_id = %(kept)s AND conversation_id = ANY(%(moved)s)"""
+            for table in ("records", "episodes", "consents")
+        ),
+        """UPDATE facts SET customer_id = %(absorbed)s
+           WHERE customer_id = %(kept)s AND created_at >= %(since)s AND source_episodes
+               && (%(moved)s::text[] || ARRAY(SELECT id FROM episodes WHERE customer_id = %(absorbed)s))""",
+        f"""UPDATE episodes SET record_references = ARRAY(
+                SELECT unnest(record_references) INTERSECT SELECT unnest({own_references.format("episodes")})
+            ) WHERE customer_id IN (%(kept)s, %(absorbed)s) AND created_at >= %(since)s""",
+        f"""UPDATE turns SET agent_text = '{_REMOVED}', calls = '[]', record_references = '{{}}', memory_block = ''
+            FROM (SELECT conversation_id AS id, min(number) AS first
+                  FROM turns JOIN conversations ON id = conversation_id
+                  WHERE customer_id IN (%(kept)s, %(absorbed)s) AND at >= %(since)s
+                    AND (memory_block <> '' OR NOT record_references <@ {own_references.format("conversations")})
+                  GROUP BY conversation_id) AS mixed
+            WHERE conversation_id = mixed.id AND number >= first AND operator_reply = 0""",
+    ):
+        await tx.execute(statement, names)
 
 
 async def merged_into(tx: Transaction, customer_id: str) -> list[dict[str, Any]]:
@@ -153,7 +210,8 @@ async def refile(tx: Transaction, redis: Redis, tenant: str, conversation_id: st
            WHERE customer_id = %(from)s AND conversation_id = %(conversation)s""",
         """UPDATE episodes SET customer_id = %(to)s, confirmed = false, promoted_at = NULL
            WHERE conversation_id = %(conversation)s""",
-        """UPDATE conversations SET customer_id = %(to)s, confirmed = false, candidates = candidates || %(to)s::text
+        """UPDATE conversations SET customer_id = %(to)s, confirmed = false, maybe_customer_id = NULL,
+               candidates = candidates || %(to)s::text
            WHERE id = %(conversation)s""",
     ):
         await tx.execute(statement, move)

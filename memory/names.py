@@ -1,14 +1,29 @@
-"""Whether a name that someone gives is a customer's.
+"""Whether a name that someone gives is a customer's, or only sounds like it.
 
-Housemates share a surname, so it is the first name that tells them apart, and it gets the least latitude.
+Housemates share a surname and often most of a first name, so only the whole name counts as theirs.
 """
 
 import re
 import unicodedata
+from dataclasses import dataclass
 
 from rapidfuzz.fuzz import ratio
 
-_TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "dr", "doctor", "prof", "professor", "sir", "rev", "jr", "sr"})
+_WOMENS_TITLES = frozenset({"mrs", "miss", "ms"})
+_PERSONAL_TITLES = _WOMENS_TITLES | {"mr", "master", "mx", "sir"}
+_TITLES = _PERSONAL_TITLES | {"dr", "prof", "rev"}
+_GENERATIONS = frozenset({"jr", "sr", "ii", "iii", "iv"})
+_SHORT_FORMS = {
+    "mister": "mr",
+    "missus": "mrs",
+    "doctor": "dr",
+    "professor": "prof",
+    "reverend": "rev",
+    "junior": "jr",
+    "jnr": "jr",
+    "senior": "sr",
+    "snr": "sr",
+}
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "ı": "i", "'": None, "’": None})
 _SPELLINGS = (
     (r"nne$", "n"),
@@ -22,35 +37,76 @@ _SPELLINGS = (
 )
 
 
-def words_of(name: str) -> list[str]:
-    """Without accents or titles, and with the first name first."""
-    plain = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
-    plain = re.sub(r"\(.*?\)|[\u0300-\u036f]", "", plain)
-    surname, _, first = plain.partition(",")
-    parts = [[word for word in re.findall(r"[^\W\d_]+", part) if word not in _TITLES] for part in (first, surname)]
-    return parts[0] + parts[1]
+@dataclass(frozen=True)
+class _Name:
+    titles: frozenset[str]
+    words: list[str]
+    """Without accents, and with the first name first."""
+    generation: str | None
+
+
+def is_first_name_alone(name: str) -> bool:
+    parsed = _parse(name)
+    return len(parsed.words) == 1 and not parsed.titles
 
 
 def is_name(given: str, stored: str | None) -> bool:
-    """Good enough to verify by: a first name that sounds the same, and much the same surname."""
-    said, kept = _sounds(given), _sounds(stored or "")
-    if not said or not kept:
+    """The same name in full. Only letter case, accents, spaces, punctuation and a title left out are forgiven."""
+    said, kept = _parse(given), _parse(stored or "")
+    if not said.words or not kept.words or said.generation != kept.generation or _titles_differ(said, kept):
         return False
-    if "".join(said) == "".join(kept):
-        return True
-    return said[0] == kept[0] and (len(kept) == 1 or _same_surname(said, kept, 75))
+    if len(kept.words) > 1:
+        return "".join(said.words) == "".join(kept.words)
+    # With a title the one word on file is a surname, which the whole household has. Without, it is a first name.
+    if kept.titles:
+        return bool(said.titles) and said.titles <= kept.titles and said.words == kept.words
+    return said.words[0] == kept.words[0] and (len(said.words) > 1 or not said.titles)
 
 
 def could_be_name(given: str, stored: str | None) -> bool:
-    """For when either was written by speech recognition, which is sure of consonants at best. A first name will do."""
-    said, kept = _sounds(given), _sounds(stored or "")
-    if not said or not kept:
+    """Either was written by speech recognition, which is sure of consonants at best. This is only a reason to ask."""
+    one, other = _parse(given), _parse(stored or "")
+    if not one.words or not other.words or _titles_differ(one, other):
         return False
+    if one.generation and other.generation and one.generation != other.generation:
+        return False
+    said, kept = _sounds(one.words), _sounds(other.words)
     same_first = _skeleton(said[0]) == _skeleton(kept[0]) or ratio(said[0], kept[0]) >= 85
     near_surname = min(len(said), len(kept)) == 1 or said[-1][0] == kept[-1][0] or _same_surname(said, kept, 50)
     # Where one word ends is a guess too: "Jane Smith" comes back as "James Smith".
     run_together = _skeleton("".join(said)) == _skeleton("".join(kept))
     return is_name(given, stored) or (same_first and near_surname) or run_together
+
+
+def is_part_of_name(given: str, stored: str | None) -> bool:
+    """Such as a first name alone, or a name without its middle name. This too is only a reason to ask."""
+    said, kept = _parse(given), _parse(stored or "")
+    return bool(said.words) and set(said.words) <= set(kept.words) and not _titles_differ(said, kept)
+
+
+def _parse(name: str) -> _Name:
+    plain = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
+    plain = re.sub(r"\((?!\s*(?:jn?r|sn?r|junior|senior)\b).*?\)|[\u0300-\u036f]", "", plain)
+    parts = [re.findall(r"[^\W\d_]+", part) for part in plain.split(",")]
+    generation = None
+    for part in parts:
+        if part and (last := _SHORT_FORMS.get(part[-1], part[-1])) in _GENERATIONS and sum(map(len, parts)) > 1:
+            generation = last
+            part.pop()
+    # "Smith, John" is a surname and then the rest.
+    words = [word for part in (*parts[1:], parts[0]) for word in part]
+    titles = set()
+    while len(words) > 1 and (first := _SHORT_FORMS.get(words[0], words[0])) in _TITLES:
+        titles.add(first)
+        words.pop(0)
+    return _Name(frozenset(titles), words, generation)
+
+
+def _titles_differ(one: _Name, other: _Name) -> bool:
+    """Mr and Mrs are two people, and so are Mrs and Miss. Ms may be either woman, and Dr anyone."""
+    mine, theirs = one.titles & _PERSONAL_TITLES, other.titles & _PERSONAL_TITLES
+    either_woman = "ms" in mine | theirs and mine | theirs <= _WOMENS_TITLES
+    return bool(mine and theirs) and not (mine & theirs or either_woman)
 
 
 def _same_surname(said: list[str], kept: list[str], least: int) -> bool:
@@ -59,11 +115,11 @@ def _same_surname(said: list[str], kept: list[str], least: int) -> bool:
     return max(ratio(said[-1], kept[-1]), ratio("".join(said[1:]), "".join(kept[1:]))) >= least
 
 
-def _sounds(name: str) -> list[str]:
-    sounds = words_of(name)
+def _sounds(words: list[str]) -> list[str]:
+    sounds = words
     for spelling, sound in _SPELLINGS:
         sounds = [re.sub(spelling, sound, word) for word in sounds]
-    return sounds
+    return [sound or word for sound, word in zip(sounds, words, strict=True)]
 
 
 def _skeleton(sound: str) -> str:

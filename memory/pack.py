@@ -33,11 +33,13 @@ class RecordHead:
 
 @dataclass(frozen=True)
 class Unconfirmed:
-    """A conversation filed under the customer on someone's word alone."""
+    """A conversation that is the customer's on someone's word alone."""
 
     id: str
     at: datetime
     channel: str
+    filed: bool = True
+    """False: the name was only like theirs, so it is filed under someone else, with its records."""
 
 
 @dataclass(frozen=True)
@@ -121,14 +123,18 @@ async def _record_heads(tx: Transaction, customer_id: str) -> tuple[RecordHead, 
 
 
 async def _unconfirmed(tx: Transaction, customer_id: str, reset_at: datetime | None) -> tuple[Unconfirmed, ...]:
-    """Those with an episode, and those that may yet get one."""
+    """Those with an episode, those that may yet get one, and those that may be theirs."""
     found = await tx.execute(
-        """SELECT id, min(at) AS at, channel FROM (
-               SELECT conversation_id AS id, at, channel FROM episodes
+        """SELECT id, min(at) AS at, channel, bool_or(filed) AS filed FROM (
+               SELECT conversation_id AS id, at, channel, true AS filed FROM episodes
                WHERE customer_id = %(customer)s AND NOT confirmed AND deleted_at IS NULL
                UNION ALL
-               SELECT id, started_at, channel FROM conversations
+               SELECT id, started_at, channel, true FROM conversations
                WHERE customer_id = %(customer)s AND NOT confirmed AND summarised_at IS NULL
+                 AND started_at > coalesce(%(reset_at)s::timestamptz, '-infinity')
+               UNION ALL
+               SELECT id, started_at, channel, false FROM conversations
+               WHERE maybe_customer_id = %(customer)s AND NOT confirmed
                  AND started_at > coalesce(%(reset_at)s::timestamptz, '-infinity')
            ) AS unconfirmed GROUP BY id, channel ORDER BY at DESC LIMIT %(most)s""",
         {"customer": customer_id, "reset_at": reset_at, "most": MAX_UNCONFIRMED},

@@ -14,7 +14,11 @@ FAILED_REPLY_DAYS = 7
 BATCH = 500
 
 _EXPIRED_EPISODES = "(created_at < now() - %(episodes)s OR deleted_at < now() - %(deleted)s)"
-_EXPIRED_FACTS = "least(deleted_at, replaced_at) < now() - %(deleted)s"
+# A replaced fact is what keeps the episodes that stated it from being quoted, so it lasts as long as they do.
+_EXPIRED_FACTS = """(deleted_at < now() - %(deleted)s OR replaced_at < now() - %(deleted)s AND NOT EXISTS (
+    SELECT FROM episodes WHERE episodes.customer_id = facts.customer_id AND episodes.deleted_at IS NULL
+        AND (episodes.id = ANY(source_episodes) OR episodes.conversation_id = ANY(source_episodes))
+))"""
 _SUMMARISED = "summarised_at >= ended_at"
 _EXPIRED_LOG = {
     "turns": f"""conversation_id IN (

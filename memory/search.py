@@ -5,7 +5,7 @@ The cost follows the size of one customer's history and not the tenant's, and no
 """
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, tzinfo
 from itertools import chain, zip_longest
 from typing import Any, Literal
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory import ranking
+from memory.corrections import retired_facts, without_retired
 from memory.dates import period_asked_about
 from memory.embeddings import Embedder
 from memory.errors import InvalidInput
@@ -93,7 +94,7 @@ async def search(
                 ORDER BY array_position(%(positions)s::bigint[], position)""",
             {"customer": customer_id, "positions": chosen["position"].tolist()},
         )
-        episodes = [_item(row) for row in await found.fetchall()]
+        episodes = await _corrected(tx, customer_id, [_item(row) for row in await found.fetchall()])
     if not fact_rows:
         return episodes
     fact_measures = np.frombuffer(b"".join(row["measures"] for row in fact_rows), _FACT_LAYOUT)
@@ -110,7 +111,19 @@ async def latest(tx: Transaction, customer_id: str, episodes: int = 5, facts: in
             UNION ALL (SELECT {_FACT} FROM {_LIVE_FACTS} ORDER BY said_at DESC, id LIMIT %(facts)s)""",
         {"customer": customer_id, "episodes": episodes, "facts": facts},
     )
-    return [_item(row) for row in await found.fetchall()]
+    return await _corrected(tx, customer_id, [_item(row) for row in await found.fetchall()])
+
+
+async def _corrected(tx: Transaction, customer_id: str, items: list[Item]) -> list[Item]:
+    if not (retired := await retired_facts(tx, customer_id) if items else []):
+        return items
+
+    def corrected(item: Item) -> Item:
+        return (
+            item if item.kind == "fact" else replace(item, text=without_retired(item.id, item.at, item.text, retired))
+        )
+
+    return await asyncio.to_thread(lambda: [item for item in map(corrected, items) if item.text])
 
 
 def _best_episodes(measures: NDArray[np.void], question: str, timezone: tzinfo, k: int) -> NDArray[np.void]:

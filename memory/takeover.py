@@ -69,6 +69,7 @@ async def add_reply(tx: Transaction, held: Held, text: str, outlet: Outlet | Non
                  ORDER BY number DESC, operator_reply DESC LIMIT 1) AS latest""",
         {"id": held.id, "logged": redact(text), "undelivered": None if outlet else text},
     )
+    await audit(tx, "operator_replied", None, held.id)
     await notify(tx, held.tenant, watch_key(held.id))
 
 

@@ -25,7 +25,9 @@ _ENTRIES = """
     SELECT 'consent', id::text, at, channel, words, jsonb_build_object('granted', granted, 'effective', effective)
     FROM consents WHERE customer_id = %(customer)s
     UNION ALL
-    SELECT 'event', id::text, at, NULL, event, detail FROM audit WHERE customer_id = %(customer)s AND event <> 'consent'
+    SELECT 'event', id::text, at, NULL, event, detail || jsonb_build_object('actor', actor) FROM audit
+    WHERE customer_id = %(customer)s
+      AND event NOT IN ('consent', 'customer_added', 'record_stored', 'episodes_imported')
 """
 
 

@@ -15,7 +15,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, WebSocket
 from adapters.webchat import serve_chat
 from gateway.channel import PHONE, Arrival, CallerId
 from gateway.sessions import sign_session
-from memory.audit import audit
+from memory.audit import acting_as, audit
 from memory.conversation_log import get_conversation
 from memory.customers import get_customer, list_customers
 from sameline.addresses import is_loopback, was_forwarded
@@ -35,13 +35,13 @@ class DemoInbox:
         self.messages.append({"number": next(self._numbers), "to": to, "text": text})
 
 
-def demo_routes(system: "System", authorise: Callable[[Request], Awaitable[None]]) -> APIRouter:
-    """`authorise` raises `HTTPException` unless the request is an admin's."""
+def demo_routes(system: "System", authorise: Callable[[Request], Awaitable[str]]) -> APIRouter:
+    """`authorise` says which admin makes the request, or raises `HTTPException`."""
 
-    async def admit(request: Request, tenant: str) -> None:
+    async def admit(request: Request, tenant: str) -> str:
         try:
-            if not (system.demo and tenant in system.tenants and _from_this_machine(request)):
-                await authorise(request)
+            local = system.demo and tenant in system.tenants and _from_this_machine(request)
+            return "demo page" if local else await authorise(request)
         except HTTPException:
             raise HTTPException(404, "Not Found") from None
 
@@ -59,10 +59,11 @@ def demo_routes(system: "System", authorise: Callable[[Request], Awaitable[None]
         return {"items": [{key: customer[key] for key in ("id", "name", "phone")} for customer in found]}
 
     @guarded.post("/tokens")
-    async def sign_in(tenant: str, customer: str) -> dict[str, Any]:
+    async def sign_in(tenant: str, customer: str, actor: Annotated[str, Depends(admit)]) -> dict[str, Any]:
         async with system.tenants[tenant].memory.transaction() as tx:
             await get_customer(tx, customer)
-            await audit(tx, "token_issued", customer)
+            with acting_as(actor):
+                await audit(tx, "token_issued", customer)
         return {"token": sign_session(customer, tenant, system.tenants[tenant].session_secret)}
 
     @guarded.get("/conversations/{id}")

@@ -69,7 +69,7 @@ def make_app(system: System) -> FastAPI:
     mount_console(app)
     mount_metrics(app, system)
     mount_messaging(app, system)
-    app.include_router(demo_routes(system, authorise))
+    app.include_router(demo_routes(system, _administrator))
     app.mount("/pages", GZipMiddleware(_Files(directory=PAGES)))
     for fault in (*_STATUSES, RequestValidationError, DataError, UnicodeEncodeError):
         app.add_exception_handler(fault, _explain)
@@ -102,6 +102,10 @@ def make_app(system: System) -> FastAPI:
         return {"status": "ready", "stores_down": system.watch.down}
 
     return app
+
+
+async def _administrator(request: Request) -> str:
+    return (await authorise(request, "administer")).actor
 
 
 async def _explain(request: Request, error: Exception) -> Response:

@@ -27,7 +27,7 @@ from gateway.sessions import check_session, sign_session
 from gateway.voice.spoken import spoken_form
 from memory import identifiers, names
 from memory.crm.wire import record_from
-from memory.customer_import import COLUMNS
+from memory.customer_file import COLUMNS
 from memory.dates import period_asked_about, pin_dates
 from memory.errors import SetupError
 from memory.preferences import wishes_in

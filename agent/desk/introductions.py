@@ -10,6 +10,7 @@ from agent.understand.digits import digits_in
 from agent.understand.phones import phone_in
 from agent.understand.yes_no import yes_or_no
 from memory.identifiers import is_landline
+from memory.names import is_name
 
 
 async def note_name(scene: Scene, name: str) -> None:
@@ -68,11 +69,16 @@ def ask_who_answered(reason: str) -> Say:
     """On a call that the gateway placed. Why it was placed is said only to the right person."""
 
     async def answered(tries: int, scene: Scene) -> Outcome:
-        if name := words.name_given(scene.text, asked=True):
+        identity = scene.visit.identity
+        names = words.names_spelled(scene.text, identity.claims[-1].name) if identity.claims else []
+        theirs = [name for name in names for pack in identity.packs.values() if is_name(name, pack.name)]
+        if name := theirs[0] if theirs else words.name_given(scene.text, asked=True):
             await note_name(scene, name)
         if scene.visit.identity.decide().customer_id:
             scene.recalled = True
             return Say(f"{wording.VERIFIED} {reason or wording.HOW_CAN_I_HELP}")
+        if tries == 1 and name and " " in name:
+            return Say(wording.SPELL_NAME, partial(answered, 2), Expectation(Answer.SPELLING))
         if tries == 1:
             return Say(f"Sorry, {wording.FULL_NAME.lower()}", partial(answered, 2), Expectation(Answer.NAME))
         return Say(f"{wording.THANKS} {wording.HOW_CAN_I_HELP}")

@@ -7,10 +7,10 @@ from agent.desk.questions import after, saying, yes_no
 from agent.desk.scene import Outcome, Resume, Say, Scene
 from memory.changes import touch
 from memory.consent import record_consent
-from memory.conversation_log import settle_ownership
 from memory.customers import add_identifier
 from memory.days import on_day
 from memory.evidence import LINK_LIFE, Kind
+from memory.ownership import settle_ownership
 from memory.pack import Pack, Unconfirmed
 from memory.redaction import redact
 
@@ -41,13 +41,25 @@ def follow_up(scene: Scene) -> Say | None:
     return None
 
 
+def before_records(scene: Scene, pack: Pack) -> Say | None:
+    """A conversation under a name like theirs may hold the very record that they are asking for."""
+    for earlier in _unconfirmed(scene, pack):
+        if not earlier.filed and scene.state.first_time(f"own {earlier.id}"):
+            return _was_it_you(earlier, scene)
+    return None
+
+
+def _was_it_you(earlier: Unconfirmed, scene: Scene) -> Say:
+    scene.state.mentioned = earlier.id
+    question = f"I have a {talk_of(earlier.channel)} {on_day(earlier.at, scene.now)}. Was that you?"
+    return _ownership_question(earlier, question)
+
+
 def before_recall(scene: Scene, pack: Pack) -> Say | None:
     """What must be settled before earlier conversations can be spoken of."""
     state, earlier = scene.state, _meant(scene, pack)
     if earlier and not (scene.resuming and "settled" in state.asked) and state.first_time(f"own again {earlier.id}"):
-        state.mentioned = earlier.id
-        day = on_day(earlier.at, scene.now)
-        return _ownership_question(earlier, f"I have a {talk_of(earlier.channel)} {day}. Was that you?")
+        return _was_it_you(earlier, scene)
     if not scene.visit.identity.decide().may_remember:
         state.asked |= {"consent"}
         return consent_question()
@@ -139,19 +151,26 @@ def _ownership_question(earlier: Unconfirmed, text: str) -> Say:
     return yes_no(text, partial(_settle, earlier, True), partial(_settle, earlier, False))
 
 
-async def _settle(earlier: Unconfirmed, theirs: bool, scene: Scene) -> Outcome:
-    visit = scene.visit
+async def own(earlier: Unconfirmed, theirs: bool, scene: Scene) -> bool:
+    """Record whether it was theirs. False if the gate has shut since they were asked."""
+    visit, memory = scene.visit, scene.visit.memory
     await scene.commit()
     if (customer_id := visit.identity.decide().customer_id) is None:
-        return Resume()
-    async with visit.memory.transaction() as tx:
-        await settle_ownership(tx, visit.memory.tenant, customer_id, earlier.id, theirs)
+        return False
+    async with memory.transaction() as tx:
+        await settle_ownership(tx, memory.stores.redis, memory.tenant, customer_id, earlier.id, theirs)
     scene.state.asked |= {"settled"}
     visit.journal.note("ownership", conversation=earlier.id, theirs=theirs)
     await visit.identity.reload()
+    return True
+
+
+async def _settle(earlier: Unconfirmed, theirs: bool, scene: Scene) -> Outcome:
+    if not await own(earlier, theirs, scene):
+        return Resume()
     if (consents := words.consent_stated(scene.text)) is not None:
         return await set_consent(consents, scene)
-    return _go_on(wording.THANKS if theirs else wording.NOT_THEIRS, scene)
+    return _go_on(wording.NOT_THEIRS if earlier.filed and not theirs else wording.THANKS, scene)
 
 
 async def _link(scene: Scene) -> Outcome:

@@ -29,7 +29,10 @@ def verified_pack(scene: Scene) -> Pack:
 async def look_up_records(scene: Scene) -> str:
     """Look up the customer's existing records, such as a quote, order, booking or ticket."""
     visit = scene.visit
-    verified = visit.identity.verified_pack() is not None
+    pack = visit.identity.verified_pack()
+    if pack and (question := permissions.before_records(scene, pack)):
+        raise Interjection(question)
+    verified = pack is not None
     records = await visit.records.list()
     if not verified and not _referred_to(scene.text, records) and (opened := await try_reference(scene)) is not None:
         if not opened:

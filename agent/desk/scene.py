@@ -134,6 +134,8 @@ class Scene:
     """Each call's start and end, by `time.monotonic()`."""
     settled_at: float | None = None
     """When the turn stopped waiting for memory, likewise."""
+    search_missed: bool = False
+    """It went on without the search of the customer's memory."""
     references: list[str] = field(default_factory=list)
     attachments: list[Reply] = field(default_factory=list)
     action: Action | None = None

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from agent.desk import wording, words
-from agent.desk.questions import after
+from agent.desk.permissions import own
+from agent.desk.questions import after, saying, yes_no
 from agent.desk.scene import YES_OR_NO, Errand, Outcome, Resume, Say, Scene
 from agent.reply import Answer, Expectation
 from agent.understand.digits import digit_runs, digits_in
@@ -14,11 +15,13 @@ from agent.understand.postcodes import postcode_in
 from agent.understand.yes_no import yes_or_no
 from memory import gate
 from memory.checks import CODE_DIGITS, CODE_LIFE_S
-from memory.days import short_day
+from memory.days import on_day, short_day
 from memory.identifiers import Identifier, is_landline
-from memory.names import words_of
+from memory.identity import Claim
+from memory.names import is_first_name_alone, is_name
 
 NAME = Expectation(Answer.NAME)
+SPELLING = Expectation(Answer.SPELLING)
 CODE = Expectation(Answer.DIGITS, digits=CODE_DIGITS)
 _SHORT_ANSWER_WORDS = 3
 
@@ -80,12 +83,12 @@ async def _answered_which(given: _Given, scene: Scene) -> Outcome:
 
 
 def _next_question(scene: Scene, given: _Given) -> Say:
-    courier, own = scene.visit.courier, scene.visit.own("phone")
+    courier, number = scene.visit.courier, scene.visit.own("phone")
     if given.name is None:
         return Say(wording.FULL_NAME, partial(_answered, given, "name"), NAME)
-    if len(words_of(given.name)) == 1 and not given.surname_asked:
+    if is_first_name_alone(given.name) and not given.surname_asked:
         return Say(wording.SURNAME, partial(_answered, replace(given, surname_asked=True), "surname"), NAME)
-    if own and _can_text(scene, own) and not given.own_number_declined:
+    if number and _can_text(scene, number) and not given.own_number_declined:
         return Say(wording.CODE_TO_THIS_NUMBER, partial(_answered, given, "own number"), YES_OR_NO)
     if courier.sms or courier.email:
         ways = " or ".join(
@@ -120,7 +123,7 @@ async def _answered(given: _Given, asked: str, scene: Scene) -> Outcome:
             await visit.checks.check_postcode(heard.name, heard.postcode)
     if visit.identity.decide().customer_id:
         return _verified(scene)
-    if heard.name and heard.address and (len(words_of(heard.name)) > 1 or heard.surname_asked):
+    if heard.name and heard.address and (not is_first_name_alone(heard.name) or heard.surname_asked):
         return await _send_code(heard, heard.name, heard.address, scene)
     lead = wording.NOT_ENOUGH if heard.postcode != given.postcode and heard.name else wording.THANKS
     return after(lead, _next_question(scene, replace(heard, misses=0)))
@@ -166,7 +169,7 @@ async def _send_code(given: _Given, name: str, address: Identifier, scene: Scene
         refusal = wording.NOT_A_MOBILE if address.kind == "phone" else "I can't send e-mail from here."
         return after(refusal, _next_question(scene, replace(given, address=None, own_number_declined=True)))
     await scene.commit()
-    if code := await scene.visit.checks.make_code(name, address):
+    if code := await scene.visit.checks.make_code(Claim(name, scene.visit.spoken), address):
         text = f"Your verification code is {code}. It lasts {CODE_LIFE_S // 60} minutes. Tell it to nobody else."
         courier.send(address.value, text, "Your verification code")
     return Say(wording.CODE_SENT, partial(_answered_code, replace(given, misses=0)), CODE)
@@ -203,12 +206,47 @@ async def _answered_code(given: _Given, scene: Scene) -> Outcome:
 
 
 def _code_passed(given: _Given, scene: Scene) -> Outcome:
+    """Only now may the questions depend on who is on file: whoever hears them holds that customer's mobile."""
+    if holder := scene.visit.checks.like_name:
+        if not holder.name_heard:
+            return after(wording.THANKS, Say(wording.SPELL_NAME, partial(_answered_spelling, given, 1), SPELLING))
+        question = f"Did you ring us yourself {on_day(holder.created_at, scene.now)}?"
+        return after(wording.THANKS, yes_no(question, partial(_rang, given), saying(Say(wording.CANNOT_VERIFY))))
     if scene.visit.identity.decide().customer_id:
         return _verified(scene)
     if given.address and given.address.kind == "email" and given.postcode is None:
         ask = Say(wording.ASK_POSTCODE, partial(_answered_postcode, given, 1), Expectation(Answer.SPELLING))
         return after(wording.THANKS, ask)
     return Say(wording.CANNOT_VERIFY)
+
+
+async def _answered_spelling(given: _Given, tries: int, scene: Scene) -> Outcome:
+    holder = scene.visit.checks.like_name
+    if holder is None or words.gives_up(scene.text):
+        return Say(wording.CANNOT_VERIFY)
+    if any(is_name(name, holder.name) for name in words.names_spelled(scene.text, given.name or "")):
+        return await _name_settled(replace(given, name=holder.name), scene)
+    if tries > 1:
+        return Say(wording.CANNOT_VERIFY)
+    return after(wording.NOT_HEARD, Say(wording.SPELL_NAME, partial(_answered_spelling, given, 2), SPELLING))
+
+
+async def _rang(given: _Given, scene: Scene) -> Outcome:
+    """The name on file is as it was heard on their first call, so that call is all that can tell them apart."""
+    holder = scene.visit.checks.like_name
+    outcome = await _name_settled(given, scene)
+    pack = scene.visit.identity.verified_pack()
+    if holder and pack and (filed := [each for each in pack.unconfirmed if each.filed]):
+        await own(filed[-1], True, scene)
+    return outcome
+
+
+async def _name_settled(given: _Given, scene: Scene) -> Outcome:
+    await scene.commit()
+    await scene.visit.checks.accept_name()
+    if given.name and given.postcode:
+        await scene.visit.checks.check_postcode(given.name, given.postcode)
+    return _code_passed(given, scene)
 
 
 async def _answered_postcode(given: _Given, tries: int, scene: Scene) -> Outcome:

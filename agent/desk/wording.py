@@ -18,6 +18,7 @@ STORE_DOWN = "Sorry, I can't reach our records just now. Please try again in a f
 MUST_VERIFY = "I need to verify that it's you first."
 FULL_NAME = "What's your full name?"
 SURNAME = "And your surname?"
+SPELL_NAME = "Could you spell your full name?"
 CODE_TO_THIS_NUMBER = "Shall I text a code to this number?"
 ASK_POSTCODE = "What's your postcode?"
 ASK_REFERENCE = "Do you have a reference that I can look up?"

@@ -3,6 +3,7 @@
 import re
 
 from agent.understand.digits import digit_runs
+from agent.understand.spelling import spelled_tokens
 from memory.preferences import preference_in
 from memory.records import reference_key
 
@@ -43,6 +44,17 @@ def name_given(text: str, *, asked: bool) -> str | None:
     rest = re.sub(r"(?<=\b\w)[,-]\s*(?=\w\b)", " ", re.sub(r"^(\w+)[,.] (\w+\W*)$", r"\1 \2", rest))
     said = re.match(_NAME, rest) if asked else None
     return _as_name(said["name"]) if said and ("?" not in rest or len(rest.split()) <= 3 or "," in rest) else None
+
+
+def names_spelled(text: str, heard: str) -> list[str]:
+    """The names that a spelling may stand for. It keeps the title of the name that was `heard` before."""
+    tokens = spelled_tokens(_LEAD_IN.sub("", _MY_NAME_IS.sub(r"\g<name>", text.strip())).casefold())
+    pieces = [next(filter(str.isalpha, readings), "") for readings in tokens]
+    letters, whole = "".join(piece for piece in pieces if len(set(piece)) == 1), "".join(pieces)
+    title = found[0] if (found := re.match(r"(?:mr|mrs|ms|miss|mx|dr)\.? ", heard, re.I)) else ""
+    generation = found[0] if (found := re.search(r" (?:jn?r|sn?r|junior|senior)\.?$", heard, re.I)) else ""
+    spellings = [title + each.title() + generation for each in (letters, whole) if len(each) > 1]
+    return list(dict.fromkeys(filter(None, [*spellings, name_given(text, asked=True)])))
 
 
 def _name_words(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from memory.crm.links import Link, add_link, agree, link_to, links_of
 from memory.crm.removals import is_being_erased
 from memory.customers import MAX_ID_CHARACTERS, add_identifier, holders_of, new_customer_id, remove_identifiers
 from memory.errors import InvalidInput, NotFound
-from memory.names import words_of
+from memory.names import is_name
 from memory.redaction import redact
 from memory.stores.database import Transaction
 from memory.tenant import Memory
@@ -105,7 +105,7 @@ class Puller:
                 holder.customer_id
                 for identifier in identifiers_in(contact, self._memory.keeping.country).values()
                 for holder in await holders_of(tx, identifier)
-                if holder.proved and words_of(holder.name or "") == words_of(contact.name) != []
+                if holder.proved and is_name(contact.name, holder.name) and is_name(holder.name or "", contact.name)
             }
         is_one = len(matches) == 1 and not await links_of(tx, min(matches))
         customer_id = min(matches) if is_one else id_for(self._crm, contact_id)

@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Query, Request, Response
@@ -12,7 +13,8 @@ from starlette.requests import HTTPConnection
 from starlette.types import Message
 
 from gateway.tenant import Tenant
-from memory.keys import tenant_of_key, use_key
+from memory.audit import acting_as
+from memory.keys import Role, allows, tenant_of_key, use_key
 from memory.tenant import Memory
 from sameline.admin.slashes import with_slashes
 from sameline.wiring import System
@@ -22,13 +24,30 @@ MAX_HISTORY_BYTES = 32 * 1024 * 1024
 NO_STORE = {"Cache-Control": "no-store"}
 
 
+ADMINISTER: dict[str, Any] = {"openapi_extra": {"x-role": "administer"}}
+"""Options for a route that erases, joins or exports customers, or acts as one."""
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a bearer token opens."""
+
+    tenants: list[str]
+    role: Role = "administer"
+    actor: str = "admin token"
+
+
 class AdminRoute(APIRoute):
+    """A GET needs the role `read` and any other method `operate`, unless the route says otherwise."""
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         limit = MAX_HISTORY_BYTES if self.path.endswith("/episodes") else MAX_BODY_BYTES
 
+        role = (self.openapi_extra or {}).get("x-role", "read" if self.methods == {"GET"} else "operate")
+
         async def guarded(request: Request) -> Response:
-            await authorise(request)
+            access = await authorise(request, role)
             # Every body is JSON, whatever `curl -d` calls it. No other site's form can send a bearer token.
             MutableHeaders(scope=request.scope)["content-type"] = "application/json"
             request.scope["path_params"] = with_slashes(request.path_params)
@@ -43,7 +62,8 @@ class AdminRoute(APIRoute):
                 return message
 
             try:
-                response = await handle(Request(request.scope, receive))
+                with acting_as(access.actor):
+                    response = await handle(Request(request.scope, receive))
             except StarletteException as error:
                 if isinstance(error.__cause__, UnicodeError | RecursionError):
                     raise HTTPException(422, "The body is not JSON in UTF-8, or is nested too deep.") from None
@@ -54,22 +74,26 @@ class AdminRoute(APIRoute):
         return guarded
 
 
-async def authorise(request: HTTPConnection) -> None:
+async def authorise(request: HTTPConnection, role: Role) -> Access:
     """Only a token that opens every tenant learns which names are not tenants."""
-    tenant, tenants, opened = request.path_params["tenant"], system_of(request).tenants, await tenants_opened(request)
-    if tenant not in opened:
-        raise HTTPException(404, "There is no such tenant.") if len(opened) == len(tenants) else refusal()
+    tenant, tenants, access = request.path_params["tenant"], system_of(request).tenants, await access_of(request)
+    if tenant not in access.tenants:
+        raise HTTPException(404, "There is no such tenant.") if len(access.tenants) == len(tenants) else refusal()
+    if not allows(access.role, role):
+        raise HTTPException(403, f"That needs a key with the role {role}, and this key's role is {access.role}.")
+    return access
 
 
-async def tenants_opened(request: HTTPConnection) -> list[str]:
+async def access_of(request: HTTPConnection) -> Access:
     """By the request's bearer token: an admin token from the settings, or a tenant's key."""
     if opened := tenants_by_setting(request):
-        return opened
+        return Access(opened)
     token = _bearer(request)
     if (tenant := system_of(request).tenants.get(tenant_of_key(token) or "")) is None:
-        return []
+        return Access([])
     async with tenant.memory.transaction() as tx:
-        return [tenant.memory.tenant] if await use_key(tx, token) else []
+        key = await use_key(tx, token)
+    return Access([tenant.memory.tenant], key.role, f"key {key.id} ({key.name})") if key else Access([])
 
 
 def tenants_by_setting(request: HTTPConnection) -> list[str]:

@@ -13,7 +13,7 @@ from memory.errors import NotFound
 from memory.export import export_customer
 from memory.redaction import redact
 from memory.timeline import timeline
-from sameline.admin.access import AdminRoute, Json, Limit, Offset, Search, TheMemory, TheTenant
+from sameline.admin.access import ADMINISTER, AdminRoute, Json, Limit, Offset, Search, TheMemory, TheTenant
 from sameline.admin.records import CRM_S
 
 router = APIRouter(route_class=AdminRoute, tags=["Customers"])
@@ -53,7 +53,8 @@ async def list_customers(
 async def put_customer(memory: TheMemory, id: str, body: CustomerBody) -> Json:
     """Create a customer, or replace their name, phone, e-mail and postcode."""
     async with memory.transaction() as tx:
-        await customers.put_customer(tx, memory.tenant, id, body, memory.keeping.country)
+        new = await customers.put_customer(tx, memory.tenant, id, body, memory.keeping.country)
+        await audit(tx, "customer_added" if new else "customer_edited", id)
         return await customers.get_customer(tx, id)
 
 
@@ -64,7 +65,7 @@ async def get_customer(memory: TheMemory, id: str) -> Json:
         return await customers.get_customer(tx, id) | {"consent": await consent.standing_consent(tx, id)}
 
 
-@router.delete("/customers/{id}")
+@router.delete("/customers/{id}", **ADMINISTER)
 async def forget(memory: TheMemory, id: str) -> Json:
     """Forget: remove the customer and all that derives from them, for good."""
     async with memory.transaction() as tx:
@@ -80,7 +81,7 @@ async def get_timeline(memory: TheMemory, id: str, limit: Limit = 50, offset: Of
         return {"items": await timeline(tx, id, limit, offset)}
 
 
-@router.delete("/customers/{id}/erasure-request")
+@router.delete("/customers/{id}/erasure-request", **ADMINISTER)
 async def close_erasure_request(memory: TheMemory, id: str) -> Json:
     """Take a customer off the queue and keep their records, as the law may oblige you to. The audit trail says so."""
     async with memory.transaction() as tx:
@@ -89,7 +90,7 @@ async def close_erasure_request(memory: TheMemory, id: str) -> Json:
         return await customers.get_customer(tx, id)
 
 
-@router.get("/customers/{id}/export")
+@router.get("/customers/{id}/export", **ADMINISTER)
 async def export(memory: TheMemory, id: str) -> Json:
     """All that is held on the customer."""
     await memory.read_records_live(id, CRM_S)
@@ -97,7 +98,7 @@ async def export(memory: TheMemory, id: str) -> Json:
         return await export_customer(tx, id)
 
 
-@router.post("/customers/{id}/token")
+@router.post("/customers/{id}/token", **ADMINISTER)
 async def token(tenant: TheTenant, id: str) -> Json:
     """A session token for the chat socket, good for an hour."""
     async with tenant.memory.transaction() as tx:
@@ -151,7 +152,7 @@ async def list_merges(memory: TheMemory, id: str) -> Json:
         return {"items": await merges.merged_into(tx, id)}
 
 
-@router.put("/customers/{id}/merged/{duplicate}")
+@router.put("/customers/{id}/merged/{duplicate}", **ADMINISTER)
 async def merge(memory: TheMemory, id: str, duplicate: str) -> Json:
     """Merge a duplicate into this customer."""
     async with memory.transaction() as tx:
@@ -159,7 +160,7 @@ async def merge(memory: TheMemory, id: str, duplicate: str) -> Json:
         return await customers.get_customer(tx, id)
 
 
-@router.delete("/customers/{id}/merged/{duplicate}")
+@router.delete("/customers/{id}/merged/{duplicate}", **ADMINISTER)
 async def unmerge(memory: TheMemory, id: str, duplicate: str) -> Json:
     """Undo a merge, and return the customer who was merged away."""
     async with memory.transaction() as tx:

@@ -20,14 +20,15 @@ class KeyBody(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     name: str = Field(min_length=1, max_length=100)
-    """Who or what it is for."""
+    """Who or what it is for. The audit trail shows this beside each change that the key makes."""
+    role: keys.Role = "administer"
 
 
 @router.post("/keys", status_code=201)
 async def make_key(memory: TheMemory, body: KeyBody) -> Json:
     """Make a key to this tenant's admin API and console. The answer is the only place where it is shown."""
     async with memory.transaction() as tx:
-        return await keys.make_key(tx, memory.tenant, body.name)
+        return await keys.make_key(tx, memory.tenant, body.name, body.role)
 
 
 @router.get("/keys")

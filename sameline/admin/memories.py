@@ -5,13 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from memory import facts
-from memory.audit import audit
 from memory.customers import get_customer, require_customer
 from memory.episodes import HistoryItem, import_history
 from memory.erasure import reset_memory
 from memory.search import latest
 from memory.timeline import facts_with_sources, retire_fact
-from sameline.admin.access import AdminRoute, Json, Limit, TheMemory
+from sameline.admin.access import ADMINISTER, AdminRoute, Json, Limit, TheMemory
 
 router = APIRouter(route_class=AdminRoute, tags=["Memory"])
 
@@ -34,7 +33,7 @@ async def search(memory: TheMemory, id: str, q: str = "", k: Limit = 10) -> Json
     return {"items": items}
 
 
-@router.delete("/customers/{id}/memory")
+@router.delete("/customers/{id}/memory", **ADMINISTER)
 async def reset(memory: TheMemory, id: str) -> Json:
     """Reset: take episodes and facts out of recall and clear stored MEMORY blocks. Records stay."""
     async with memory.transaction() as tx:
@@ -55,11 +54,7 @@ async def correct_fact(
     memory: TheMemory, id: str, fact: str, text: Annotated[str, Body(embed=True, max_length=facts.MAX_CHARACTERS)]
 ) -> facts.Fact:
     """Replace a fact with your own wording."""
-    corrected = await facts.correct(memory.stores.database, memory.embedder, memory.tenant, id, fact, text)
-    async with memory.transaction() as tx:
-        await require_customer(tx, memory.tenant, id)
-        await audit(tx, "fact_corrected", id, fact=fact)
-    return corrected
+    return await facts.correct(memory.stores.database, memory.embedder, memory.tenant, id, fact, text)
 
 
 @router.delete("/customers/{id}/facts/{fact}")

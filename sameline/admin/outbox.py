@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request
 
+from memory.audit import audit
 from memory.outbox import Status, list_replies, queue_again
 from sameline.admin.access import AdminRoute, Json, Limit, Offset, TheMemory, system_of
 
@@ -20,5 +21,6 @@ async def retry_reply(request: Request, memory: TheMemory, reply_id: str) -> Jso
     """Send again a reply that has failed."""
     async with memory.transaction() as tx:
         thread_id = await queue_again(tx, reply_id)
+        await audit(tx, "reply_retried", reply=reply_id)
         await system_of(request).channels.service.outbox.hasten(tx, memory.tenant, thread_id)
     return {"id": reply_id, "status": "queued"}

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from memory import records
+from memory.audit import audit
 from memory.customers import get_customer, require_customer
 from memory.errors import NotFound
 from memory.records import Record
@@ -74,6 +75,7 @@ async def put_record(memory: TheMemory, id: str, reference: Reference, body: Rec
     random = records.looks_random(reference) if body.random_reference is None else body.random_reference
     async with memory.transaction() as tx:
         await require_customer(tx, memory.tenant, id)
+        await audit(tx, "record_stored", id)
         return await records.put_record(tx, id, record, random_reference=random)
 
 
@@ -104,6 +106,7 @@ async def delete_record(memory: TheMemory, id: str, reference: Reference) -> Jso
         await require_customer(tx, memory.tenant, id)
         if not await records.delete_record(tx, id, reference):
             raise NotFound("That customer has no such record.")
+        await audit(tx, "record_deleted", id)
     return {"deleted": True}
 
 

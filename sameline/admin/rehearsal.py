@@ -14,7 +14,7 @@ router = APIRouter()
 async def rehearse(socket: WebSocket, tenant: str, caller_id: str | None = None, attested: bool = False) -> None:
     """It is a real conversation: records are stored and codes are sent."""
     try:
-        await authorise(socket)
+        await authorise(socket, "operate")
     except (HTTPException, StoreUnavailable):
         return await socket.close()
     clues = (CallerId(caller_id, attested),) if caller_id else ()

@@ -13,6 +13,7 @@ from memory.errors import NotFound, SetupError
 from sameline.commands import DEFAULT_DATA, Data, TenantName
 
 if TYPE_CHECKING:
+    from memory.customer_import import ImportReport
     from memory.stores.opening import Stores
     from memory.tenant_memory import TenantMemory
     from sameline.data_folder import DataFolder, Served
@@ -35,15 +36,22 @@ def import_file(
     agent: AgentDir = None,
 ) -> None:
     """Add or update customers. Good rows are stored even if others are bad; the exit status is then 1."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
     from memory.customer_import import import_customers
 
-    report = _on_stores(
-        data,
-        tenant,
-        agent,
-        lambda stores, name, keeping: import_customers(stores.database, name, keeping.country, file),
-        may_create=True,
-    )
+    async def store(stores: "Stores", name: str, keeping: "TenantMemory") -> "ImportReport":
+        with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
+            task = bar.add_task(f"Importing {escape(file.name)}", total=None)
+
+            def show(done: int, total: int) -> None:
+                bar.update(task, completed=done, total=total)
+
+            return await import_customers(stores.database, name, keeping.country, file, show)
+
+    report = _on_stores(data, tenant, agent, store, may_create=True)
     for row in report.bad_rows:
         print(f"{file}, line {row.line}: {row.reason}", file=sys.stderr)
     for detail in report.absent:
@@ -131,10 +139,12 @@ def promote(data: Data = DEFAULT_DATA, tenant: TenantName = None, agent: AgentDi
 @crm.command()
 def unlink(data: Data = DEFAULT_DATA, tenant: TenantName = None, agent: AgentDir = None) -> None:
     """Before changing or leaving a CRM, with the gateway stopped. No customer or contact is deleted."""
+    from memory.audit import audit
     from memory.crm.links import unlink_all
 
     async def part(stores: "Stores", name: str, _: "TenantMemory") -> int:
         async with stores.database.tenant(name) as tx:
+            await audit(tx, "crm_unlinked")
             return await unlink_all(tx)
 
     print(f"Unlinked {_on_stores(data, tenant, agent, part)} contacts.")
@@ -148,6 +158,7 @@ def _on_stores(
     *,
     may_create: bool = False,
 ) -> T:
+    from memory.audit import acting_as
     from memory.stores.opening import open_stores
     from sameline.data_folder import DataFolder
     from sameline.settings import load_settings
@@ -168,7 +179,8 @@ def _on_stores(
             except NotFound as error:
                 raise NotFound(f"{error} The tenant is {name}.") from None
 
-    return asyncio.run(run())
+    with acting_as("command line"):
+        return asyncio.run(run())
 
 
 def _choose_tenant(folder: "DataFolder", tenant: str | None, agent: Path | None) -> tuple[str, "Served"]:

@@ -10,7 +10,7 @@ from starlette.types import Scope
 
 from gateway.tenant import Tenant
 from memory import stats
-from sameline.admin.access import NO_STORE, Json, refusal, system_of, tenants_by_setting, tenants_opened
+from sameline.admin.access import NO_STORE, Json, access_of, refusal, system_of, tenants_by_setting
 from sameline.admin.slashes import KeepEncodedSlashes
 from sameline.admin.stats import Days
 
@@ -35,7 +35,7 @@ class _Pages(StaticFiles):
 
 
 async def _opened(request: Request, response: Response) -> dict[str, Tenant]:
-    if not (names := await tenants_opened(request)):
+    if not (names := (await access_of(request)).tenants):
         raise refusal()
     response.headers.update(NO_STORE)
     return {name: system_of(request).tenants[name] for name in names}
@@ -48,6 +48,7 @@ _router = APIRouter(prefix="/v1/admin", tags=["Across tenants"], dependencies=[D
 @_router.get("/tenants")
 async def list_tenants(request: Request, tenants: _Opened) -> Json:
     """The tenants that this token or key opens."""
+    role = (await access_of(request)).role
     return {
         "items": [
             {
@@ -55,6 +56,7 @@ async def list_tenants(request: Request, tenants: _Opened) -> Json:
                 "timezone": tenant.definition.timezone.key,
                 "consent_required": tenant.memory.keeping.consent_required,
                 "log_days": tenant.memory.keeping.policy.log_days,
+                "role": role,
                 "manages_keys": name in tenants_by_setting(request),
             }
             for name, tenant in tenants.items()

@@ -27,6 +27,7 @@ class Metrics(logging.Handler, Observer):
         self._turns = self._counter("turns", "Finished turns.", "tenant", "channel", "gate")
         self._interrupted = self._counter("interrupted_turns", "Replies that were cut short.", "tenant")
         self._unanswered = self._counter("unanswered_turns", "Questions that the agent could not answer.", "tenant")
+        self._missed = self._counter("recall_misses", "Turns that went on without their search of memory.", "tenant")
         self._tools = self._counter("tool_calls", "Tool calls.", "tenant", "tool", "status")
         self._tokens = self._counter("llm_tokens", "Tokens that the LLM reported.", "tenant", "kind")
         self._ended = self._counter("conversations_ended", "Ended conversations.", "tenant", "channel", "reason")
@@ -72,6 +73,7 @@ class Metrics(logging.Handler, Observer):
         self._turns.labels(tenant, report.channel, report.gate).inc()
         self._interrupted.labels(tenant).inc(report.interrupted)
         self._unanswered.labels(tenant).inc(report.unanswered)
+        self._missed.labels(tenant).inc(report.search_missed)
         if report.wait_s is not None:
             self._waits.labels(tenant, report.channel).observe(report.wait_s)
         for stage in report.stages:

@@ -106,7 +106,7 @@ async def test_a_merge_joins_two_customers_until_it_is_undone(firm, undone):
     for step in (merges.merge, merges.unmerge)[: 1 + undone]:
         async with firm.memory.transaction() as tx:
             await step(tx, firm.memory.stores.redis, firm.tenant, "c2", "c1")
-    for customer, has_it in (("c1", undone), ("c2", not undone)):
+    for customer, has_it in (("c1", True), ("c2", not undone)):
         async with firm.talk(signed_in(customer)) as talk:
             assert (QUOTE in await talk.say("What was my quote?")) == has_it
 

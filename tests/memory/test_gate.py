@@ -8,7 +8,6 @@ from memory import gate
 from memory.consent import Consent
 from memory.disclosure import Disclosure
 from memory.evidence import Evidence, Kind
-from memory.names import could_be_name, is_name
 from memory.pack import Pack
 from memory.policy import RecallPolicy
 
@@ -88,36 +87,3 @@ def test_nothing_is_disclosed_without_live_undoubted_strong_evidence(evidence, n
     assert {each.kind for each in live if not each.doubt} & {*STRONG, Kind.EMAILED_CODE}
     assert obstacle is None
     assert shown.name == f"Name {decision.customer_id}"
-
-
-@pytest.mark.parametrize(
-    ("given_name", "stored"),
-    [
-        ("jon smyth", "John Smith"),
-        ("Stephen Clark", "Steven Clarke"),
-        ("Kathryn Mac Donald", "Kathrin MacDonald"),
-        ("Jose Garcia", "García, José"),
-        ("Mrs Ann O'Neil", "Anne Marie O’Neill"),
-    ],
-)
-def test_a_name_is_known_as_speech_recognition_spells_it(given_name, stored):
-    assert is_name(given_name, stored)
-
-
-@pytest.mark.parametrize("given_name", ["Danielle Smith", "Smith", "Daniel", "Daniel Jones", "Mr Smith", ""])
-def test_a_housemates_name_or_half_a_name_verifies_nobody(given_name):
-    assert not is_name(given_name, "Daniel Smith")
-
-
-@pytest.mark.parametrize(
-    ("heard", "stored"),
-    [("James Smith", "Jane Smith"), ("Helen Cotta", "Helen Carter"), ("Muhammad Kan", "Mohammed Khan")],
-)
-def test_a_misheard_name_is_enough_to_file_by_but_not_to_verify(heard, stored):
-    assert could_be_name(heard, stored)
-    assert not is_name(heard, stored)
-
-
-@pytest.mark.parametrize("heard", ["Tom Smith", "John Smith", "Jane Walker"])
-def test_another_name_is_not_even_enough_to_file_by(heard):
-    assert not could_be_name(heard, "Jane Smith")

@@ -1,6 +1,9 @@
 """Bringing a database up to date, in one transaction that nodes take in turn."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import psycopg
 import sqlalchemy
@@ -46,8 +49,24 @@ def upgrade(url: str, *, app_role_logs_in: bool = False) -> None:
 
 
 def run_sql(name: str) -> None:
-    """The body of a revision: one file of sql/."""
-    op.get_bind().connection.cursor().execute((FOLDER / "sql" / name).read_text(encoding="utf-8"))
+    """The body of a revision: one file of sql/. It sees every tenant's rows, whichever login owns the tables."""
+    owner = cast(Owner, op.get_bind().connection.driver_connection)
+    with seeing_every_tenant(owner):
+        owner.execute((FOLDER / "sql" / name).read_bytes())
+
+
+@contextmanager
+def seeing_every_tenant(owner: Owner) -> Iterator[None]:
+    """Within one transaction, which keeps everyone else out of the tables until it ends."""
+    found = owner.execute(
+        "SELECT relname FROM pg_class WHERE relnamespace = to_regnamespace(%s) AND relforcerowsecurity", (SCHEMA,)
+    )
+    tables = [] if sees_every_tenant(owner) else [sql.Identifier(SCHEMA, table) for (table,) in found]
+    for table in tables:
+        owner.execute(sql.SQL("ALTER TABLE {} NO FORCE ROW LEVEL SECURITY").format(table))
+    yield
+    for table in tables:
+        owner.execute(sql.SQL("ALTER TABLE IF EXISTS {} FORCE ROW LEVEL SECURITY").format(table))
 
 
 def holds(owner: Owner, condition: str) -> bool:

@@ -52,8 +52,25 @@ async def test_a_first_time_callers_word_on_consent_counts_once_a_code_proves_th
     await monday(firm, "Prea Sharmer", "+447700900456", consents)
     async with firm.talk() as talk:
         await talk.say("What was my quote?")
-        assert "£400" in await talk.verify("Priya Sharma", "07700 900456")
-        assert ("deliver" in await talk.say("Yes", "What did we discuss?")) == remembered
+        assert "Did you ring us yourself today" in await talk.verify("Priya Sharma", "07700 900456")
+        assert "£400" in await talk.say("Yes")
+        assert ("deliver" in await talk.say("What did we discuss?")) == remembered
+    assert "Priya Sharma" in await firm.column("SELECT name FROM customers WHERE NOT name_heard")
+
+
+@pytest.mark.parametrize("verified", [False, True])
+async def test_a_conversation_in_which_they_said_no_stays_out_after_a_later_yes(make_firm, verified):
+    firm = await make_firm()
+    await firm.add(consent=None, history=False)
+    if verified:
+        async with firm.talk(signed_in()) as first:
+            await first.say("Do you deliver?", "I'd like a quote for an oak door", "No")
+    else:
+        await monday(firm, consents="No")
+    async with firm.talk(signed_in()) as later:
+        await later.say("You can remember me", "That call was me", "What did we discuss?", "Yes")
+        assert (await later.gate())["consent"]
+    assert "deliver" not in str([later.heard, await firm.column("SELECT text FROM episodes")])
 
 
 async def test_a_spoofer_cannot_give_consent_for_a_customer(make_firm):

@@ -173,3 +173,77 @@ async def test_across_tenants_there_are_only_figures_and_only_of_those_that_the_
         assert not re.search("secret|private|[0-9a-f]{12}", stats.text)
     for name in ("tenants", "stats"):
         assert (await north.http.get(f"{north.gateway.url}/v1/admin/{name}", headers=bearer("no"))).status_code == 401
+
+
+async def test_a_key_can_do_what_its_role_allows_and_no_more(north, routes):
+    administering = {
+        *(
+            ("DELETE", f"/customers/{{id}}{rest}")
+            for rest in ("", "/memory", "/erasure-request", "/merged/{duplicate}")
+        ),
+        ("PUT", "/customers/{id}/merged/{duplicate}"),
+        ("GET", "/customers/{id}/export"),
+        ("POST", "/customers/{id}/token"),
+    }
+    for role in ("read", "operate", "administer"):
+        key = (await north.call("POST", "/keys", {"name": "Desk", "role": role}, 201))["key"]
+        for method, path, described in routes:
+            response = await north.http.request(
+                method, filled(path), headers=bearer(key), json=body_for(path, described)
+            )
+            refused = (
+                path.startswith("/keys")
+                or (role != "administer" and (method, path) in administering)
+                or (role == "read" and method != "GET")
+            )
+            assert (response.status_code == 403) == refused, (role, method, path)
+        demo = await north.http.get(f"{north.gateway.url}/v1/north/demo/customers", headers=bearer(key))
+        assert demo.is_success == (role == "administer")
+        if role == "read":
+            with pytest.raises(InvalidStatus, match="403"):
+                await north.talk(north.ring("07700900123", key))
+
+
+async def test_every_change_is_audited_with_the_key_that_made_it(north, routes):
+    made = await north.call("POST", "/keys", {"name": "Front desk"}, 201)
+    await north.customer("other")
+    await north.remembered_customer()
+    chat = await north.talk(north.chat("c1"), "I prefer morning appointments.")
+    await north.call("PUT", "/customers/other/records/r", BODIES["{reference}"])
+    await north.asks_to_be_forgotten("other")
+    await north.customer("twin", phone="07700 900456")
+    changes = [
+        ("PUT", "/customers/{id}"),
+        *(("PUT", f"/customers/{{id}}/{what}") for what in ("records/{reference}", "consent", "merged/{duplicate}")),
+        ("POST", "/customers/{id}/episodes"),
+        ("POST", "/customers/{id}/token"),
+        ("PUT", "/customers/{id}/facts/{fact}"),
+        ("PUT", "/conversations/{id}/takeover"),
+        ("POST", "/conversations/{id}/replies"),
+        ("DELETE", "/conversations/{id}/takeover"),
+        *(
+            ("DELETE", f"/customers/{{id}}/{what}")
+            for what in (
+                *("facts/{fact}", "identifiers/{kind}", "merged/{duplicate}", "records/{reference}", "consent"),
+                *("memory", "erasure-request"),
+            )
+        ),
+        ("PUT", "/conversations/{id}/customer"),
+        ("DELETE", "/customers/{id}"),
+    ]
+    tested_elsewhere = {"/keys", "/keys/{id}", "/calls", "/outbox/{reply_id}/retry"}
+    described = {(method, path): each for method, path, each in routes if path not in tested_elsewhere}
+    assert set(changes) == {route for route in described if route[0] != "GET"}
+    for method, path in changes:
+        about = chat if path.startswith("/conv") else "other" if "erasure" in path else "c1"
+        fact = (await north.ids("/customers/c1/facts"))[0] if "{fact}" in path else ""
+        url = path.format(id=about, reference="r", duplicate="twin", kind="phone", fact=fact)
+        [before] = await north.items("/audit", gate=False, limit=1)
+        body = body_for(path, described[method, path])
+        response = await north.http.request(method, url, headers=bearer(made["key"]), json=body)
+        [latest] = await north.items("/audit", gate=False, limit=1)
+        assert response.is_success, (method, path, response.text)
+        assert (latest["at"] > before["at"], latest["actor"]) == (True, f"key {made['id']} (Front desk)"), (
+            method,
+            path,
+        )

@@ -12,6 +12,7 @@ export async function auditTrail(page) {
   const columns = [
     ["Event", ({ event, detail }) => eventWords(event, detail), "main"],
     ["About", (each) => (each.customer_id ?? each.conversation_id) && about(each)],
+    ["Who", ({ actor }) => actor],
     ["When", ({ at }) => page.clock.when(at), "tight"],
   ];
   const list = listing(

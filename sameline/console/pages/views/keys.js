@@ -3,6 +3,12 @@ import { ask, asking } from "../dialogs.js";
 import { h } from "../dom.js";
 import { button, empty, field, heading, table } from "../parts.js";
 
+const ROLES = {
+  operate: "Operate: edit customers and records, and take over chats",
+  read: "Read: look, and change nothing",
+  administer: "Administer: also forget, merge, export and act as a customer",
+};
+
 export async function keys(page) {
   const { items } = await page.api.get("/keys");
   const revoke = ({ id, name }) => asking(page, "Revoke", () => ({
@@ -14,6 +20,7 @@ export async function keys(page) {
   }), "small.risky");
   const columns = [
     ["For", ({ name, id }) => [name, h("small", id)], "main"],
+    ["Role", ({ role }) => ROLES[role].split(":")[0], "tight"],
     ["Made", (key) => page.clock.date(key.created_at), "tight"],
     ["Last used", (key) => (key.used_at ? page.clock.when(key.used_at) : "Never"), "tight"],
     ["Action", revoke, "acts"],
@@ -27,9 +34,13 @@ export async function keys(page) {
 
 async function make(page) {
   let made;
+  const roles = Object.entries(ROLES).map(([value, words]) => h("option", { value }, words));
   const done = await ask({
     title: "Make a key",
-    body: field("Who or what it is for", { name: "name", required: true, maxlength: 100 }),
+    body: [
+      field("Who or what it is for", { name: "name", required: true, maxlength: 100 }),
+      h("label.field", h("span", "Role"), h("select", { name: "role" }, roles)),
+    ],
     confirm: "Make the key",
     work: async (values) => (made = await page.api.post("/keys", values)),
   });
