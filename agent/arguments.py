@@ -16,7 +16,7 @@ from agent.understand.digits import digits_in
 from agent.understand.emails import email_in
 from agent.understand.phones import phone_in
 from agent.understand.postcodes import postcode_in
-from memory.redaction import CARD, CODE
+from memory.redaction import CARD, SECURITY_CODE
 
 
 class Kind(StrEnum):
@@ -89,8 +89,16 @@ CardNumber = Annotated[
 SecurityCode = Annotated[
     str,
     Kind.SECURITY_CODE,
-    WithJsonSchema({"type": "string", "description": f"The placeholder in the customer's message, such as {CODE}."}),
+    WithJsonSchema(
+        {"type": "string", "description": f"The placeholder in the customer's message, such as {SECURITY_CODE}."}
+    ),
 ]
+
+_SECRETS = {
+    CARD: (Kind.CARD_NUMBER, re.compile(r"(?:(?:credit|debit|payment) )?card(?: number| no)?|pan")),
+    SECURITY_CODE: (Kind.SECURITY_CODE, re.compile(r"(?:card )?(?:cv[vc]2?|csc|security code)")),
+}
+"""By placeholder: the type, and the names, that declare an argument for it."""
 
 _PLAIN_KINDS = {
     bool: Kind.BOOLEAN,
@@ -124,6 +132,15 @@ class Argument:
     @property
     def label(self) -> str:
         return in_words(self.name)
+
+    @property
+    def secret(self) -> str | None:
+        """The placeholder whose digits it is declared to take."""
+        may_be_named = self.kind in (Kind.TEXT, Kind.DIGITS, Kind.INTEGER)
+        for placeholder, (kind, names) in _SECRETS.items():
+            if not self.many and (self.kind is kind or (may_be_named and names.fullmatch(self.label.lower()))):
+                return placeholder
+        return None
 
 
 def in_words(name: object) -> str:

@@ -17,11 +17,14 @@ class ToolCall:
     name: str
     arguments: Mapping[str, Any]
     result: str
-    status: Literal["done", "invalid", "failed", "deferred"] = "done"
-    """`invalid`: the arguments were refused, and `result` says why. `deferred`: the gateway has something to ask
-    the customer first (a read-back, their name, a code), and runs the call itself once they have answered."""
+    status: Literal["done", "invalid", "failed", "unknown", "deferred"] = "done"
+    """`invalid`: the arguments were refused, and `result` says why. `unknown`: a write began, and nobody knows how it
+    ended. `deferred`: the gateway has something to ask the customer first (a read-back, their name, a code), and runs
+    the call itself once they have answered."""
     final: bool = False
     """The brain must yield `result` word for word, call nothing more, and end its turn."""
+    refused: Mapping[str, str] = field(default_factory=dict)
+    """Of an `invalid` call: why each argument was refused."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import phonenumbers
 from phonenumbers.timezone import time_zones_for_number
 from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 
-from agent.definition_tools import load_checks, load_tools
+from agent.definition_tools import Code, load_code
 from agent.definition_vocabulary import vocabulary_of
 from agent.definition_yaml import Place, YamlFile, did_you_mean
 from agent.guardrails import notices
@@ -26,6 +26,7 @@ from agent.remote.declared import HttpTool, McpServer
 from agent.remote.http import http_tool
 from agent.remote.mcp_tools import Server
 from agent.tool import Tool
+from agent.worker.supervisor import load_in_worker
 from memory.errors import SetupError
 from memory.policy import RecallPolicy
 from memory.retention_policy import MemoryPolicy
@@ -123,6 +124,7 @@ class Definition:
     """Until one has been asked for its tools, they stand in `tools` with no arguments, and fail."""
     folder: Path | None = None
     read_at_ns: int = 0
+    code: Code = field(default_factory=Code, compare=False, repr=False)
 
     def with_tools(self, tools: Sequence[Tool]) -> "Definition":
         """These take the places of the tools of the same names."""
@@ -136,15 +138,29 @@ class Definition:
         )
 
 
-def load_definition(folder: Path | str) -> Definition:
-    """Blocks, and runs the folder's tools.py. Raises `SetupError`, which names the file, the line and the fix."""
+def load_definition(folder: Path | str, *, in_worker: bool = False) -> Definition:
+    """Blocks, and runs the folder's Python. Raises `SetupError`, which names the file, the line and the fix.
+
+    `in_worker`, it runs in a process of its own, until `code.close()` or the end of this one.
+    """
     read_at_ns = time.time_ns()
     file = agent_file(Path(folder).expanduser())
     settings = file.parse(AgentFile)
+    guardrails = file.path.with_name("guardrails.py")
+    paths = _tools_file(file, settings.tools), guardrails if guardrails.exists() else None
+    code = load_in_worker(settings.country, *paths) if in_worker else load_code(*paths)
+    try:
+        return _definition(file, settings, code, read_at_ns)
+    except BaseException:
+        code.close()
+        raise
+
+
+def _definition(file: YamlFile, settings: AgentFile, code: Code, read_at_ns: int) -> Definition:
     http, mcp = Place(file, ("http_tools",)), Place(file, ("mcp_servers",))
     servers = tuple(Server(server, mcp / index) for index, server in enumerate(settings.mcp_servers))
     tools = _each_name_once(
-        *_tools(file, settings.tools),
+        *code.tools,
         *(http_tool(tool, http / index) for index, tool in enumerate(settings.http_tools)),
         *(tool for server in servers for tool in server.absent_tools()),
     )
@@ -155,7 +171,7 @@ def load_definition(folder: Path | str) -> Definition:
     notice = notices.transcription_notice(policy, settings.language)
     documents = [settings.instructions, greeting, *(tool.description for tool in tools)]
     documents += (f"{passage.title}\n{passage.text}\n{passage.url}" for passage in knowledge)
-    guardrails = Guardrails(policy, load_checks(file.path.with_name("guardrails.py")), documents)
+    guardrails = Guardrails(policy, code.checks, documents)
     phrases = [greeting, notice, *fixed_phrases(tools), *guardrails.fixed_phrases]
     return Definition(
         name=settings.name,
@@ -177,6 +193,7 @@ def load_definition(folder: Path | str) -> Definition:
         mcp_servers=servers,
         folder=file.path.parent,
         read_at_ns=read_at_ns,
+        code=code,
     )
 
 
@@ -196,13 +213,13 @@ def agent_file(folder: Path) -> YamlFile:
     return YamlFile(path)
 
 
-def _tools(file: YamlFile, name: str | None) -> tuple[Tool, ...]:
+def _tools_file(file: YamlFile, name: str | None) -> Path | None:
     if name is None and not file.path.with_name("tools.py").exists():
-        return ()
+        return None
     path = _existing(file, name or "tools.py", "tools")
     if not path.is_file():
         raise file.mistake(["tools"], f"{name} is a folder. Name a Python file, such as tools.py.")
-    return load_tools(path)
+    return path
 
 
 def _each_name_once(*tools: Tool) -> tuple[Tool, ...]:

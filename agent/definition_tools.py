@@ -4,6 +4,8 @@ import ast
 import importlib
 import sys
 import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -13,6 +15,23 @@ from uuid import uuid4
 from agent.guardrails.checks import Check
 from agent.tool import Tool
 from memory.errors import SetupError
+
+OUR_PACKAGES = ("adapters", "agent", "bench", "gateway", "memory")
+
+
+@dataclass(frozen=True)
+class Code:
+    """An agent's Python, ready to be called."""
+
+    tools: tuple[Tool, ...] = ()
+    checks: tuple[Check, ...] = ()
+    close: Callable[[], None] = lambda: None
+    """Ends its process, if it has one."""
+
+
+def load_code(tools: Path | None, guardrails: Path | None) -> Code:
+    """Into this process."""
+    return Code(load_tools(tools) if tools else (), load_checks(guardrails) if guardrails else ())
 
 
 def load_tools(path: Path) -> tuple[Tool, ...]:
@@ -24,8 +43,8 @@ def load_tools(path: Path) -> tuple[Tool, ...]:
     return tuple({tool.name: tool for tool in variables.values()}.values())
 
 
-def load_checks(path: Path) -> list[Check]:
-    return [value for value in run_file(path)[0].values() if isinstance(value, Check)] if path.exists() else []
+def load_checks(path: Path) -> tuple[Check, ...]:
+    return tuple(value for value in run_file(path)[0].values() if isinstance(value, Check))
 
 
 def run_file(path: Path) -> tuple[dict[str, Any], ast.Module]:
@@ -37,6 +56,7 @@ def run_file(path: Path) -> tuple[dict[str, Any], ast.Module]:
     module.__file__ = str(path)
     try:
         tree = ast.parse(path.read_bytes(), str(path))
+        _refuse_our_names(tree, path)
         exec(compile(tree, str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[spec.name]
@@ -44,6 +64,20 @@ def run_file(path: Path) -> tuple[dict[str, Any], ast.Module]:
             raise
         raise SetupError(_explain(error, path)) from error
     return vars(module), tree
+
+
+def _refuse_our_names(tree: ast.Module, path: Path) -> None:
+    """`import memory` would silently give Sameline's package of that name, and not the file beside this one."""
+    for node in ast.walk(tree):
+        if not (isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level)):
+            continue
+        modules = [node.module or ""] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
+        for name in {module.partition(".")[0] for module in modules} & set(OUR_PACKAGES):
+            if path.with_name(f"{name}.py").exists() or path.with_name(name).is_dir():
+                raise SetupError(
+                    f"{path}, line {node.lineno}: Sameline has a package called {name} too, and this would import "
+                    f"that one. For your own, write `from . import {name}` or `from .{name} import ...`."
+                )
 
 
 def _refuse_duplicates(variables: dict[str, Tool], tree: ast.Module, path: Path) -> None:

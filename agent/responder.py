@@ -1,9 +1,9 @@
 """Making one reply: the desk looks first, then the brain, and the desk may add a question of its own."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
-from agent.brain import Brain, BrainTurn, ToolCall
+from agent.brain import Brain, BrainTurn, Exchange, ToolCall
 from agent.desk import permissions, wording, words
 from agent.desk.front import attend
 from agent.desk.scene import Outcome, Resume, Say, Scene, Step
@@ -35,6 +35,8 @@ class Responder:
         self.turn: BrainTurn | None = None
         """What the brain was given, if it was asked."""
         self.expecting = Expectation()
+        self.untold: Sequence[Exchange] = ()
+        """Requests whose write ended unheard, each with that call. This reply begins by saying how they ended."""
         self.first_look: Step | None = None
         """Sees the turn before the desk does."""
 
@@ -52,6 +54,34 @@ class Responder:
             return Say(wording.STORE_DOWN)
 
     async def reply(self, outcome: Outcome) -> AsyncIterator[str]:
+        scene, told = self._scene, ""
+        untold = () if scene.stopped_by == "urgent" else self.untold
+        for request in untold:
+            told += f"{await self._retold(request)} "
+        if told:
+            yield f"{wording.IN_CASE_MISSED} {told}"
+        async for piece in self._reply(outcome):
+            # Asking for the same thing again gets the same result, which has just been said.
+            if not (told and len(piece.split()) > 2 and piece.strip() in told):
+                yield piece
+
+    async def _retold(self, request: Exchange) -> str:
+        """In the brain's words, since a result may be no sentence. It can run no tool meanwhile."""
+        scene, [call] = self._scene, request.calls
+        if call.final:
+            return call.result
+
+        async def already_run(name: str, arguments: Mapping[str, Any]) -> ToolCall:
+            return call
+
+        visit = scene.visit
+        disclosure = visit.identity.disclose(visit.identity.decide())
+        turn = BrainTurn(
+            request.customer, scene.history, disclosure, visit.channel, visit.spoken, scene.now, already_run, call
+        )
+        return "".join([piece async for piece in guarded(self._brain.respond(turn), scene, turn)]).strip()
+
+    async def _reply(self, outcome: Outcome) -> AsyncIterator[str]:
         if isinstance(outcome, Say):
             yield self._ask(outcome)
             return

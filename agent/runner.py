@@ -1,14 +1,14 @@
 """The one way in which a tool is run, whichever brain asks: validated, gated, confirmed, timed, and never twice."""
 
 import asyncio
-import hashlib
 import logging
+import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from datetime import date, datetime, time
 from functools import partial
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -24,15 +24,20 @@ from agent.desk.verification import ask_to_verify
 from agent.faults import where
 from agent.guardrails.guard import refused_call
 from agent.reply import Reply
-from agent.tool import Tool, ToolFailed
+from agent.senders import Courier
+from agent.tool import OutcomeUnknown, Tool, ToolFailed, failure_of
+from agent.write_keys import BeforeWrite
 from memory.checks import TooManyAttempts
-from memory.errors import StoreUnavailable
-from memory.record_access import NotVerified
+from memory.errors import NotVerified, StoreUnavailable
+from memory.journal import Journal
 from memory.records import Record
+from memory.redaction import CARD, SECURITY_CODE
 
 log = logging.getLogger(__name__)
 
 MAX_RESULT_CHARACTERS = 20_000
+
+Result = TypeVar("Result")
 
 
 class Runner:
@@ -46,8 +51,7 @@ class Runner:
         self.running: asyncio.Task[ToolCall] | None = None
         self.final: ToolCall | None = None
         """The call that ended in the desk's own words. Nothing runs after it."""
-        self.before_write: Callable[[str], Awaitable[None]] | None = None
-        """Given a tool's name before its side effect, which does not happen if this raises."""
+        self.before_write: BeforeWrite | None = None
 
     async def __call__(self, name: str, arguments: Mapping[str, Any]) -> ToolCall:
         return await self.run(Errand(self._scene.text, name, arguments))
@@ -66,7 +70,7 @@ class Runner:
         """What the desk would ask before it ran this. Nothing is run."""
         try:
             tool = self._tools[errand.tool]
-            self._check(tool, self._validated(tool, errand), errand)
+            self._check(tool, self._masked(tool, self._validated(tool, errand)), errand)
         except (KeyError, ValidationError):
             return None
         except Interjection as interjection:
@@ -93,40 +97,53 @@ class Runner:
         try:
             model = self._validated(tool, errand)
         except ValidationError as error:
-            reasons = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-            return ToolCall(tool.name, errand.arguments, reasons, "invalid")
-        call = ToolCall(tool.name, model.model_dump(mode="json", exclude_none=True), "")
+            return _invalid(errand, {".".join(map(str, each["loc"])): each["msg"] for each in error.errors()})
+        shown = self._masked(tool, model)
+        call = ToolCall(tool.name, shown.model_dump(mode="json", exclude_none=True, warnings=False), "")
         for done in (*self._done_before, *scene.calls) if tool.writes else ():
             if (done.name, done.arguments) == (call.name, call.arguments) and done.status in ("done", "failed"):
                 return done
-        if refusal := None if tool.built_in else await refused_call(scene, tool.name, dict(model)):
-            return replace(call, result=refusal, status="invalid", final=True)
         try:
-            self._check(tool, model, errand)
+            if tool.refusals and (refused := await _in_time(tool, tool.refusals(dict(model)), writing=False)):
+                return _invalid(errand, refused)
+            if refusal := None if tool.built_in else await refused_call(scene, tool.name, dict(shown)):
+                return replace(call, result=refusal, status="invalid", final=True)
+            self._check(tool, shown, errand)
             return replace(call, result=await self._execute(tool, model, errand, call))
         except Interjection as interjection:
             scene.state.question = interjection.say if interjection.say.then else None
             scene.state.errand = errand if interjection.deferred and interjection.say.then else None
             status = "deferred" if interjection.deferred else "done"
             return ToolCall(call.name, call.arguments, interjection.say.text, status, final=True)  # type: ignore[arg-type]
-        except TooManyAttempts:
-            return replace(call, result=wording.TOO_MANY_TRIES, status="failed", final=True)
-        except StoreUnavailable:
-            return replace(call, result=wording.STORE_DOWN, status="failed", final=True)
         except Exception as error:
-            failure = _failure(tool, error)
+            return await self._failed(tool, call, error)
+
+    async def _failed(self, tool: Tool, call: ToolCall, error: Exception) -> ToolCall:
+        visit = self._scene.visit
+        if isinstance(error, TooManyAttempts | StoreUnavailable):
+            words = wording.STORE_DOWN if isinstance(error, StoreUnavailable) else wording.TOO_MANY_TRIES
+            return replace(call, result=words, status="failed", final=True)
+        failure = error if isinstance(error, ToolFailed) else ToolFailed(where(error))
+        if not (tool.writes and isinstance(failure, OutcomeUnknown)):
             log.error("The tool %s failed: %s", tool.name, failure)
-            return replace(call, result=failure.result, status="failed")
+            return replace(call, result=self._scene.state.cards.masked(failure.result), status="failed")
+        log.error("It is not known whether the tool %s did its work: %s", tool.name, failure)
+        await announce_unknown_outcome(visit.courier, visit.journal, visit.memory.tenant, visit.channel, tool.name)
+        return replace(call, result=wording.OUTCOME_UNKNOWN, status="unknown", final=True)
 
     def _validated(self, tool: Tool, errand: Errand) -> BaseModel:
-        country = self._scene.visit.definition.country
-        return tool.arguments.model_validate(errand.arguments, context={"country": country})
+        arguments = self._scene.state.cards.filled_in(tool.arguments, errand.arguments)
+        return tool.arguments.model_validate(arguments, context={"country": self._scene.visit.definition.country})
+
+    def _masked(self, tool: Tool, model: BaseModel) -> BaseModel:
+        """As all but the tool itself may see it."""
+        return model.model_copy(update=self._scene.state.cards.placeholders(tool.arguments, dict(model)))
 
     async def _commit(self, tool: Tool) -> None:
+        """For a write to the records, which a tool may make though it is marked as only reading."""
         await self._scene.commit()
-        if self.before_write:
-            await self.before_write(tool.name)
-            self.before_write = None
+        if self.before_write and not tool.writes:
+            await self.before_write(tool.name, _nothing)
 
     def _check(self, tool: Tool, model: BaseModel, errand: Errand) -> None:
         scene = self._scene
@@ -135,15 +152,18 @@ class Runner:
         if tool.needs_name and (question := missing_introduction(scene)):
             raise Interjection(question)
         if tool.confirm and not errand.confirmed:
-            raise Interjection(yes_no(_read_back(tool, model), _confirmed, saying(None)))
+            raise Interjection(yes_no(_read_back(tool, model, scene.state.cards.ending), _confirmed, saying(None)))
 
     async def _execute(self, tool: Tool, model: BaseModel, errand: Errand, call: ToolCall) -> str:
         scene, visit = self._scene, self._scene.visit
+        cards, key = scene.state.cards, secrets.token_hex(16)
         if tool.writes:
-            await self._commit(tool)
+            await scene.commit()
+            key = await visit.write_keys.begin(
+                call, cards.ending * (CARD in call.arguments.values()), self.before_write
+            )
         if tool.verified and visit.identity.verified_pack() is None:
             raise Interjection(ask_to_verify(scene))
-        key = f"{visit.journal.id} {visit.journal.next_turn} {call.name} {sorted(call.arguments.items())}"
         context = Context(
             tenant=visit.memory.tenant,
             conversation_id=visit.journal.id,
@@ -152,27 +172,46 @@ class Runner:
             now=scene.now,
             customer_id=visit.identity.decide().customer_id,
             name=visit.name(),
-            idempotency_key=hashlib.sha256(key.encode()).hexdigest()[:32],
+            idempotency_key=key,
             records=_Records(scene, partial(self._commit, tool)),
         )
         try:
-            async with asyncio.timeout(tool.timeout_s):
-                result = await tool.call(
-                    DeskContext(**vars(context), scene=scene) if tool.built_in else context, dict(model)
-                )
+            given = DeskContext(**vars(context), scene=scene) if tool.built_in else context
+            result = await _in_time(tool, tool.call(given, dict(model)), writing=tool.writes)
         except NotVerified:
             # It has begun, and may have done something, so it is not run again unasked.
             raise Interjection(ask_to_verify(scene), deferred=not tool.writes) from None
         if isinstance(result, Reply):
             scene.attachments.append(result)
-        return (result.text if isinstance(result, Reply) else result)[:MAX_RESULT_CHARACTERS]
+        return cards.masked((result.text if isinstance(result, Reply) else result)[:MAX_RESULT_CHARACTERS])
 
 
-def _failure(tool: Tool, error: Exception) -> ToolFailed:
-    if isinstance(error, TimeoutError):
+async def announce_unknown_outcome(courier: Courier, journal: Journal, tenant: str, channel: str, tool: str) -> None:
+    journal.note("tool_interrupted", tool=tool)
+    details = {"tenant": tenant, "conversation": journal.id, "channel": channel, "tool": tool}
+    await courier.announce({"event": "tool_interrupted"} | details)
+
+
+async def _in_time(tool: Tool, work: Awaitable[Result], *, writing: bool) -> Result:
+    try:
+        async with asyncio.timeout(tool.timeout_s) as deadline:
+            return await work
+    except (Interjection, NotVerified, StoreUnavailable, TooManyAttempts):
+        raise
+    except Exception as error:
         late = f"it timed out, with a timeout_s of {tool.timeout_s:g}"
-        return ToolFailed(late, "It took too long, and may not have finished.")
-    return error if isinstance(error, ToolFailed) else ToolFailed(where(error))
+        failure = OutcomeUnknown(late) if deadline.expired() else failure_of(error)
+    unknown = isinstance(failure, OutcomeUnknown)
+    raise ToolFailed(str(failure), failure.result) if unknown and not writing else failure
+
+
+def _invalid(errand: Errand, refused: Mapping[str, str]) -> ToolCall:
+    reasons = "; ".join(f"{name}: {reason}" for name, reason in refused.items())
+    return ToolCall(errand.tool, errand.arguments, reasons, "invalid", refused=refused)
+
+
+async def _nothing(tx: object) -> None:
+    pass
 
 
 async def _confirmed(scene: Scene) -> Outcome:
@@ -180,9 +219,13 @@ async def _confirmed(scene: Scene) -> Outcome:
     return Resume()
 
 
-def _read_back(tool: Tool, model: BaseModel) -> str:
+def _read_back(tool: Tool, model: BaseModel, card_ending: str) -> str:
     purpose = tool.description.split("\n")[0].split(". ")[0].rstrip(".")
-    details = ", ".join(_said(name, value) for name, value in model if value is not None)
+    details = ", ".join(
+        f"the card ending {card_ending}" if value == CARD else _said(name, value)
+        for name, value in model
+        if value not in (None, SECURITY_CODE)
+    )
     return f"Just to check: {purpose[:1].lower()}{purpose[1:]}{f', {details}' if details else ''}. Is that right?"
 
 

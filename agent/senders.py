@@ -2,17 +2,27 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Protocol
 from uuid import uuid4
 
+from memory import events
+from memory.errors import StoreUnavailable
+from memory.events import Event
+from memory.retries import Backoff, retrying
+from memory.stores.database import Database
+
 log = logging.getLogger(__name__)
 
 MAX_UNSENT = 500
-RETRY_AFTER_S = (1, 5, 30)
-LONGEST_PAUSE_S = 120
+UNSTORED_BACKOFF = Backoff(first_s=1, longest_s=30, tries=6, longest_asked_s=120)
+STORING_S = 0.5
+"""How long a turn waits for an event to be stored. Storing then goes on behind it."""
+FIRST_TRY_S = 15.0
+"""The node that stored an event has this long to deliver it, before any node's worker may."""
 
 
 class SendFailed(Exception):
@@ -37,7 +47,16 @@ EventSink = Callable[[Mapping[str, Any]], Awaitable[None]]
 class Courier:
     """Sends in the background: no turn waits for a provider, and how long one takes tells a guesser nothing."""
 
-    def __init__(self, sms: Sender | None = None, email: Sender | None = None, events: EventSink | None = None) -> None:
+    def __init__(
+        self,
+        database: Database,
+        tenant: str,
+        sms: Sender | None = None,
+        email: Sender | None = None,
+        events: EventSink | None = None,
+    ) -> None:
+        self._database = database
+        self._tenant = tenant
         self.sms = sms
         self.email = email
         self.events = events
@@ -47,16 +66,33 @@ class Courier:
         return self._sender(address) is not None
 
     def send(self, to: str, text: str, subject: str = "") -> None:
+        """For what must be stored nowhere, such as a code. It is tried a few times, and lost if the node stops."""
         if sender := self._sender(to):
             self.dispatch(partial(sender.send, to, text, subject=subject))
         else:
             log.warning("%s was not sent: no sender is set up for it.", "An e-mail" if "@" in to else "A text")
 
-    def announce(self, event: Mapping[str, Any]) -> None:
-        """At once, and also while Postgres is down: staff may be about to pick up the call."""
+    async def notify(self, to: str, text: str, subject: str, conversation_id: str) -> None:
+        """A text or an e-mail that must arrive, even if this node dies."""
+        if self.can_send_to(to):
+            await self._keep(
+                Event(str(uuid4()), {"text": text, "subject": subject, "conversation": conversation_id}, to)
+            )
+
+    async def announce(self, event: Mapping[str, Any]) -> None:
+        """An event that must arrive, even if this node dies."""
         if self.events:
-            stamp = {"id": str(uuid4()), "at": datetime.now(UTC).isoformat()}
-            self.dispatch(partial(self.events, stamp | dict(event)))
+            event_id = str(uuid4())
+            await self._keep(Event(event_id, {"id": event_id, "at": datetime.now(UTC).isoformat(), **event}))
+
+    async def deliver(self, event: Event) -> None:
+        """One try. Raises `SendFailed`."""
+        if event.recipient and (sender := self._sender(event.recipient)):
+            await sender.send(event.recipient, event.body["text"], subject=event.body["subject"])
+        elif self.events and not event.recipient:
+            await self.events(event.body)
+        else:
+            raise SendFailed("nothing is set up to send it")
 
     async def close(self, timeout_s: float = 5) -> None:
         if self._unsent:
@@ -68,21 +104,43 @@ class Courier:
         return self.email if "@" in address else self.sms
 
     def dispatch(self, send: Callable[[], Awaitable[None]]) -> None:
-        """For what must be stored nowhere, such as a code. It is tried a few times, and lost if the node stops."""
+        self._start(partial(_send_unstored, send))
+
+    async def _keep(self, event: Event) -> None:
+        """It is sent at once, and also while Postgres is down: staff may be about to pick up the call."""
+
+        async def store() -> None:
+            async with self._database.tenant(self._tenant) as tx:
+                await events.store(tx, event, FIRST_TRY_S)
+
+        if storing := self._start(partial(retrying, store)):
+            self._start(partial(self._first_try, event, storing))
+            await asyncio.wait([storing], timeout=STORING_S)
+
+    async def _first_try(self, event: Event, storing: asyncio.Task[None]) -> None:
+        try:
+            async with asyncio.timeout(FIRST_TRY_S - 1):
+                await retrying(partial(self.deliver, event), UNSTORED_BACKOFF, SendFailed)
+        except (SendFailed, TimeoutError):
+            return  # Any later try is the job's.
+        await asyncio.wait([storing], timeout=FIRST_TRY_S)
+        storing.cancel()
+        with suppress(StoreUnavailable):
+            async with self._database.tenant(self._tenant) as tx:
+                await events.remove(tx, event.id)
+
+    def _start(self, work: Callable[[], Coroutine[Any, Any, None]]) -> asyncio.Task[None] | None:
         if len(self._unsent) >= MAX_UNSENT:
             log.error("A message was not sent: %d others are still waiting for their providers.", MAX_UNSENT)
-            return
-        task = asyncio.create_task(_deliver(send))
+            return None
+        task = asyncio.create_task(work())
         self._unsent.add(task)
         task.add_done_callback(self._unsent.discard)
+        return task
 
 
-async def _deliver(send: Callable[[], Awaitable[None]]) -> None:
-    for pause_s in (*RETRY_AFTER_S, None):
-        try:
-            return await send()
-        except SendFailed as error:
-            if pause_s is None or error.permanent:
-                return log.error("A message could not be sent: %s", error)
-            await asyncio.sleep(min(max(pause_s, error.retry_after_s or 0), LONGEST_PAUSE_S))
-    return None
+async def _send_unstored(send: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await retrying(send, UNSTORED_BACKOFF, SendFailed)
+    except SendFailed as error:
+        log.error("A message could not be sent: %s", error)

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, get_type_hints, overload
 
@@ -12,6 +13,7 @@ from pydantic_core import to_json
 
 from agent.arguments import SUPPORTED, arguments_of, in_words
 from agent.context import Context
+from agent.faults import where
 from agent.reply import Reply
 from memory.errors import SetupError
 
@@ -19,21 +21,34 @@ Function = Callable[..., Any]
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 """What LLM providers accept."""
-UNFINISHED = "It gave no answer, and may or may not have finished."
 
+outlasting_threads = ContextVar("outlasting_threads", default=False)
+"""A worker sets this, so that it reports a call as over only when it really is."""
 Call = Callable[[Context, Mapping[str, Any]], Awaitable[str | Reply]]
 
 
 class ToolFailed(Exception):
-    """`reason` is for the log, so it holds nothing personal or secret. `result` is what the brain is told.
+    """`reason` is for the log, so it holds nothing personal or secret. `result` is what the brain is told."""
 
-    `unknown` means that the call began, and nobody knows how it ended.
-    """
-
-    def __init__(self, reason: str, result: str = "It failed.", unknown: bool = False) -> None:
+    def __init__(self, reason: str, result: str = "It failed.") -> None:
         super().__init__(reason)
         self.result = result
-        self.unknown = unknown
+
+
+class OutcomeUnknown(ToolFailed):
+    """The call began, and nobody knows how it ended."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, "It gave no answer.")
+
+
+def failure_of(error: BaseException) -> ToolFailed:
+    """What an exception from a tool's own code means. Each HTTP library has its own class for a lost answer."""
+    if isinstance(error, ToolFailed):
+        return error
+    names = " ".join(each.__name__ for each in type(error).__mro__)
+    lost = re.search(r"Timeout|Disconnected|ConnectionReset|RemoteProtocol|ReadError|IncompleteRead", names)
+    return OutcomeUnknown(where(error)) if lost and "ConnectTimeout" not in names else ToolFailed(where(error))
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,8 @@ class Tool:
     built_in: bool = False
     origin: str = ""
     """The file and line of one that is declared in agent.yaml."""
+    refusals: Callable[[Mapping[str, Any]], Awaitable[Mapping[str, str]]] | None = None
+    """For validators that `arguments` lacks, since they are the agent's own code: why each argument is refused."""
 
 
 @overload
@@ -155,15 +172,37 @@ def arguments_model(tool_name: str, fields: Mapping[str, Any]) -> type[BaseModel
 def _caller(function: Function, context_name: str | None) -> Call:
     async def call(context: Context, arguments: Mapping[str, Any]) -> str | Reply:
         keywords = {**arguments, context_name: context} if context_name else arguments
-        if inspect.iscoroutinefunction(function):
-            result = await function(**keywords)
-        else:
-            result = await asyncio.to_thread(function, **keywords)
-        if inspect.isawaitable(result):  # an async function behind a plain decorator
-            result = await result
-        return _as_reply(result)
+        return _as_reply(await run_function(function, **keywords))
 
     return call
+
+
+async def run_function(function: Function, /, *arguments: Any, **keywords: Any) -> Any:
+    """An agent's own function, plain or async. If it calls `sys.exit()`, that is a fault like any other."""
+
+    def call() -> Any:
+        try:
+            return function(*arguments, **keywords)
+        except SystemExit as error:
+            raise ToolFailed(where(error)) from None
+
+    result = call() if inspect.iscoroutinefunction(function) else await _on_a_thread(call)
+    try:
+        return await result if inspect.isawaitable(result) else result
+    except SystemExit as error:
+        raise ToolFailed(where(error)) from None
+
+
+async def _on_a_thread(call: Callable[[], Any]) -> Any:
+    """A thread cannot be stopped. With `outlasting_threads`, a cancelled call therefore lasts as long as it does."""
+    running = asyncio.ensure_future(asyncio.to_thread(call))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        running.add_done_callback(lambda done: done.cancelled() or done.exception())
+        if outlasting_threads.get():
+            await asyncio.wait([running])
+        raise
 
 
 def _as_reply(result: object) -> str | Reply:

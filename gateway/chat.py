@@ -11,7 +11,7 @@ MAX_TEXT_CHARACTERS = 4000
 
 
 class TextChat:
-    def __init__(self, conversation: Conversation, check_rate: Callable[[], None]) -> None:
+    def __init__(self, conversation: Conversation, check_rate: Callable[[], Awaitable[None]]) -> None:
         self.id = conversation.id
         self.ended = False
         self._conversation = conversation
@@ -23,24 +23,24 @@ class TextChat:
     async def answer(
         self, text: str, on_delta: Callable[[str], Awaitable[None]], request: Request | None = None
     ) -> Reply:
-        return await self._deliver(self._conversation.begin(self._accept(text), request=request), on_delta)
+        return await self._deliver(self._conversation.begin(await self._accept(text), request=request), on_delta)
 
     async def close(self, reason: str) -> None:
         await self._conversation.close(reason)
 
-    def _accept(self, text: str) -> str:
+    async def _accept(self, text: str) -> str:
         if len(text) > MAX_TEXT_CHARACTERS:
             raise Refused(f"That message is too long: the limit is {MAX_TEXT_CHARACTERS:,} characters.")
         if not (text := text.replace("\0", " ").strip()):
             raise Refused("That message is empty.")
-        self._check_open()
+        await self._check_open()
         return text
 
-    def _check_open(self) -> None:
+    async def _check_open(self) -> None:
+        await self._check_rate()
         if self._conversation.journal.ended:
             self.ended = True
             raise Refused("This conversation has ended, or has been taken up somewhere else.")
-        self._check_rate()
 
     async def _deliver(self, turn: LiveTurn, on_delta: Callable[[str], Awaitable[None]]) -> Reply:
         try:

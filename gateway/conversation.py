@@ -5,13 +5,16 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from agent.brain import Exchange, ToolCall
+from agent.cards import PART_OF_CARD, Cards
 from agent.desk import wording
 from agent.desk.scene import DeskState, Errand, Outcome, Resume, Say, Scene, Visit
-from agent.reply import End, Expectation, Reply
+from agent.reply import Answer, End, Expectation, Reply
 from agent.responder import Responder
+from agent.write_keys import WriteKeys
 from gateway.channel import Arrival, Remark, Request
 from gateway.history import Clearance, History, Transcript
 from gateway.logbook import gate_record, log_entry, turn_kind
@@ -20,8 +23,9 @@ from gateway.openings import Opening, after_failed_transfer
 from gateway.tenant import Speaker, Tenant
 from gateway.turn import LiveTurn
 from gateway.turns import Cue
+from gateway.untold_writes import UntoldWrites
 from memory.checks import Checks
-from memory.conversation_log import LogEntry
+from memory.conversation_log import LogEntry, strike_out
 from memory.identity import Identity
 from memory.journal import Journal
 from memory.record_access import RecordAccess
@@ -60,12 +64,14 @@ class Conversation(Speaker):
             *(tenant.definition, memory, tenant.courier, identity, self.journal),
             Checks(memory, identity, self.journal, arrival.source),
             RecordAccess(memory, identity, self.journal, channel.name),
+            WriteKeys(memory, identity, self.journal),
             *(channel.name, channel.spoken),
         )
         self._desk = DeskState()
         self._notes: dict[str, Any] = {}
         self._brain_expects = Expectation()
         self._unheard_calls: tuple[ToolCall, ...] = ()
+        self._untold = UntoldWrites(tenant.tools, self._visit.write_keys)
         self._clearance = Clearance.of(identity)
         self._turn: LiveTurn | None = None
 
@@ -88,6 +94,8 @@ class Conversation(Speaker):
     ) -> LiveTurn:
         """`spoken`: said aloud, on a channel that is otherwise written."""
         for_operator = self.taken_over
+        question = next((each.agent for each in reversed(self.history.exchanges) if each.agent), "")
+        text, cards = self._desk.cards.hear(text, self.journal.next_turn, question)
 
         async def decide(scene: Scene, responder: Responder) -> Outcome:
             if len(scene.history) >= MAX_TURNS:
@@ -106,13 +114,19 @@ class Conversation(Speaker):
             await self._identity.settle(settle_s, text, self._visit.channel)
             scene.settled_at, scene.search_missed = time.monotonic(), self._identity.search.missed
             self._narrow(scene, responder)
+            for part in cards.exposed:
+                self.history.strike_out(part.words, PART_OF_CARD)
+                scene.history = self.history.exchanges
+            responder.untold = self._untold.requests
+            if PART_OF_CARD in text and self.expecting.answer is Answer.DIGITS and not scene.state.question:
+                return Say(wording.REST_OF_CARD, expecting=self.expecting)
             if request:
                 scene.state.question, scene.state.errand = None, Errand(text, request, direct=True)
                 responder.notes.clear()
                 return Resume()
             return await responder.decide(self._brain_expects)
 
-        return self._start(text, decide, held=held, keypad=keypad, spoken=spoken)
+        return self._start(text, decide, cards, held=held, keypad=keypad, spoken=spoken)
 
     def cue(self, cue: Cue) -> LiveTurn:
         async def decide(scene: Scene, responder: Responder) -> Outcome:
@@ -125,7 +139,7 @@ class Conversation(Speaker):
             scene.action = End() if cue == "goodbye" else None
             return Say(_CUES[cue])
 
-        return self._start("", decide, aside=cue in _CUES)
+        return self._start("", decide, replace(self._desk.cards, exposed=()), aside=cue in _CUES)
 
     def add_operator_reply(self, text: str) -> None:
         """So that the brain knows of it once the conversation is handed back. It is already in the log."""
@@ -151,6 +165,7 @@ class Conversation(Speaker):
         self,
         text: str,
         decide: Callable[[Scene, Responder], Awaitable[Outcome]],
+        cards: Cards,
         *,
         held: bool = False,
         keypad: bool = False,
@@ -160,7 +175,9 @@ class Conversation(Speaker):
         """An aside, such as "are you still there?", leaves whatever question was open as it is."""
         tenant, for_operator = self._tenant, self.taken_over
         visit = replace(self._visit, spoken=True) if spoken else self._visit
-        scene = Scene(visit, text, tenant.memory.now(), replace(self._desk), self.history.exchanges, keypad)
+        scene = Scene(
+            visit, text, tenant.memory.now(), replace(self._desk, cards=cards), self.history.exchanges, keypad
+        )
         if not held:
             scene.released.set()
         responder = Responder(scene, tenant.brain, tenant.tools, copy.deepcopy(self._notes), self._unheard_calls)
@@ -168,6 +185,8 @@ class Conversation(Speaker):
         def keep(turn: LiveTurn, heard: str | None, timings_ms: Mapping[str, float]) -> None:
             if not aside:
                 self._carry_on_from(turn, heard)
+                self._untold.note(turn, heard)
+                self._strike_out_card(cards)
             self._record(turn, heard, timings_ms, for_operator)
 
         self._turn = LiveTurn(scene, responder, lambda: decide(scene, responder), keep)
@@ -179,7 +198,7 @@ class Conversation(Speaker):
             scene.history = self.history.exchanges
             self._notes.clear()
             responder.notes.clear()
-            self._unheard_calls = ()
+            self._unheard_calls, self._untold.requests = (), []
 
     def _carry_on_from(self, turn: LiveTurn, heard: str | None) -> None:
         scene, responder = turn.scene, turn.responder
@@ -192,6 +211,13 @@ class Conversation(Speaker):
         scene.state.question_heard = question is None or (
             question.text in turn.text and unheard <= len(question.text) / 2
         )
+
+    def _strike_out_card(self, cards: Cards) -> None:
+        for part in cards.exposed:
+            self.history.strike_out(part.words, PART_OF_CARD)
+            self._transcript.strike_out(part.words, PART_OF_CARD)
+            struck = {"first_turn": part.turn, "words": part.words, "instead": PART_OF_CARD}
+            self.journal.later(partial(strike_out, conversation_id=self.id, **struck))  # type: ignore[arg-type]
 
     def _record(self, turn: LiveTurn, heard: str | None, timings_ms: Mapping[str, float], for_operator: bool) -> None:
         scene, thought, identity = turn.scene, turn.responder.turn, self._identity

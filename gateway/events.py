@@ -1,57 +1,58 @@
-"""Posting the events that Postgres has queued: a conversation has ended, or consent has changed."""
+"""Delivering the events and notices that Postgres holds, until each is taken or given up."""
 
-import asyncio
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from functools import partial
-from typing import Any
 
-from agent.senders import EventSink, SendFailed
+from agent.senders import Courier, SendFailed
 from memory import events
-from memory.background import repeating
-from memory.stores.database import Database
+from memory.job_queue import JobQueue
+from memory.retries import STORE_BACKOFF, Backoff
 
 log = logging.getLogger(__name__)
 
-LOOK_EVERY_S = 1.0
+KIND, JOB = "events", "deliver_event"
+BACKOFF = Backoff(first_s=1, longest_s=3600, tries=110, longest_asked_s=3600)
+"""About three days."""
+EACH_TENANT_AT_ONCE = 8
+BUSY_S = 5.0
+STOP_S = 1.0
 
 
 @asynccontextmanager
-async def posting(database: Database, sinks: Mapping[str, EventSink | None]) -> AsyncIterator[None]:
-    """`sinks` is by tenant. Nothing is queued for one that has none."""
-    for tenant, sink in sinks.items():
-        async with database.tenant(tenant) as tx:
-            await events.subscribe(tx, wanted=sink is not None)
-    chores = {
-        f"posting of {tenant}'s events": (partial(post_due, database, tenant, sink), LOOK_EVERY_S)
-        for tenant, sink in sinks.items()
-        if sink
-    }
-    async with repeating(chores):
+async def posting(queue: JobQueue, couriers: Mapping[str, Courier]) -> AsyncIterator[None]:
+    """`couriers` is by tenant. No event is stored for one that has nowhere to post them."""
+    under_way: Counter[str] = Counter()
+
+    async def deliver(tenant: str, event_id: str) -> None:
+        # A tenant whose server is slow to answer must not fill every place.
+        if len(couriers) > 1 and under_way[tenant] >= EACH_TENANT_AT_ONCE:
+            async with queue.database.tenant(tenant) as tx:
+                return await queue.add(tx, KIND, JOB, tenant, after_s=BUSY_S, event_id=event_id)
+        under_way[tenant] += 1
+        try:
+            await _try(queue, tenant, couriers[tenant], event_id)
+        finally:
+            under_way[tenant] -= 1
+
+    queue.register(JOB, deliver, STORE_BACKOFF)
+    for tenant, courier in couriers.items():
+        async with queue.database.tenant(tenant) as tx:
+            await events.subscribe(tx, wanted=courier.events is not None)
+    async with queue.working(KIND, couriers, EACH_TENANT_AT_ONCE * len(couriers), STOP_S):
         yield
 
 
-async def post_due(database: Database, tenant: str, sink: EventSink) -> None:
-    while True:
-        async with database.tenant(tenant) as tx:
-            due = await events.claim(tx)
-        if not due:
+async def _try(queue: JobQueue, tenant: str, courier: Courier, event_id: str) -> None:
+    async with queue.database.tenant(tenant) as tx:
+        if (event := await events.find(tx, event_id)) is None:
             return
-        outcomes = await asyncio.gather(*(_post(sink, event) for event, _ in due))
-        async with database.tenant(tenant) as tx:
-            for (event, tries), fault in zip(due, outcomes, strict=True):
-                if fault and not fault.permanent and tries < events.MAX_TRIES:
-                    await events.put_off(tx, event["id"], fault.retry_after_s or 0)
-                    continue
-                if fault:
-                    log.error("The event %s of %s was given up: %s", event["event"], tenant, fault)
-                await events.remove(tx, event["id"])
-
-
-async def _post(sink: EventSink, event: Mapping[str, Any]) -> SendFailed | None:
+    pause_s = None
     try:
-        await sink(event)
+        await courier.deliver(event)
     except SendFailed as fault:
-        return fault
-    return None
+        if (pause_s := BACKOFF.pause_after(fault, event.tries + 1)) is None:
+            log.error("The %s of %s was given up: %s", event.body["event"], tenant, fault)
+    async with queue.database.tenant(tenant) as tx:
+        await (events.remove(tx, event.id) if pause_s is None else events.put_off(tx, event, pause_s))

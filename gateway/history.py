@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from agent.brain import Exchange
@@ -57,6 +57,12 @@ class History:
     def add(self, exchange: Exchange, clearances: Sequence[Clearance], *, recalled: bool) -> None:
         self._kept.append(_Kept(exchange, clearances, recalled))
 
+    def strike_out(self, words: str, instead: str) -> None:
+        def struck(old: Exchange) -> Exchange:
+            return Exchange(old.customer.replace(words, instead), old.agent.replace(words, instead), old.calls)
+
+        self._kept = [replace(kept, exchange=struck(kept.exchange)) for kept in self._kept]
+
     def narrow_to(self, now: Clearance) -> bool:
         """Drop, for good, each exchange that was had with the gate further open. True if there was one."""
         before = len(self._kept)
@@ -75,6 +81,11 @@ class Transcript:
     def add(self, remark: Remark, clearances: Sequence[Clearance], *, recalled: bool = False) -> None:
         if remark.reply.text:
             self._remarks.append((remark, clearances, recalled))
+
+    def strike_out(self, words: str, instead: str) -> None:
+        for place, (remark, *rest) in enumerate(list(self._remarks)):
+            reply = replace(remark.reply, text=remark.reply.text.replace(words, instead))
+            self._remarks[place] = (replace(remark, reply=reply), *rest)  # type: ignore[assignment]
 
     def shown(self, now: Clearance) -> list[Remark]:
         return [

@@ -29,12 +29,12 @@ from gateway.turn import LiveTurn
 from gateway.turns import Dialogue
 from memory import takeover
 from memory.clues import Clue
-from memory.errors import StoreUnavailable
+from memory.retries import retrying
 from memory.tenant import Memory
 
 LINGER_S = 300
 """How long a conversation waits to be rejoined: long enough to fetch a code from another app on the same phone."""
-RETRY_S = 1.0
+HEEDING_S = 1.0
 
 
 class LiveChat(TextChat):
@@ -43,7 +43,7 @@ class LiveChat(TextChat):
     def __init__(
         self,
         conversation: Conversation,
-        check_rate: Callable[[], None],
+        check_rate: Callable[[], Awaitable[None]],
         arrival: Arrival,
         memory: Memory,
         voice: Callable[[Dialogue, Line], Awaitable[str]],
@@ -105,9 +105,9 @@ class LiveChat(TextChat):
                 raise Refused("A member of staff has this conversation, and can only read. Please type.")
             opening: LiveTurn | None
             if typed is not None:
-                opening = conversation.begin(self._accept(typed), request=request)
+                opening = conversation.begin(await self._accept(typed), request=request)
             else:
-                self._check_open()
+                await self._check_open()
                 opening = None if self.greeted else conversation.cue("greeting")
             self.greeted, self._line = True, line
             dialogue = Captioned(conversation, opening, self._captions, self._tell)
@@ -174,7 +174,7 @@ class LiveChat(TextChat):
         self._nudge()
         if self._listener:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._up_to_date.wait(), RETRY_S)
+                await asyncio.wait_for(self._up_to_date.wait(), HEEDING_S)
 
     def dispose(self) -> None:
         if self._conversation.journal.superseded:
@@ -209,20 +209,17 @@ class LiveChat(TextChat):
     async def _heed(self) -> None:
         """Only for a visitor who is here: one who has left may come back on another node."""
         while self._news and self._attended and not self._conversation.journal.ended:
-            self._news = False
-            try:
-                if not await self._look_for_operator():
-                    continue
-                async with self._floor, self._memory.transaction() as tx:
-                    replies = await takeover.collect_replies(tx, self.id) if self._attended else []
-                    self._news = self._news or not self._attended
-            except StoreUnavailable:
-                self._news = True
-                await asyncio.sleep(RETRY_S)
-            else:
-                for text in replies:
-                    self._conversation.add_operator_reply(text)
-                    self._tell(Remark("operator", Reply(text)))
+            for text in await retrying(self._collect_replies):
+                self._conversation.add_operator_reply(text)
+                self._tell(Remark("operator", Reply(text)))
+
+    async def _collect_replies(self) -> list[str]:
+        self._news = False
+        if not await self._look_for_operator():
+            return []
+        async with self._floor, self._memory.transaction() as tx:
+            self._news = self._news or not self._attended
+            return await takeover.collect_replies(tx, self.id) if self._attended else []
 
     async def _look_for_operator(self) -> bool:
         """True if replies are waiting. An operator cannot hear, so a call is ended."""

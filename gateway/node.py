@@ -73,6 +73,8 @@ class Node:
         """Each call's tenant."""
         self._live: dict[tuple[str, str], tuple[Conversation, asyncio.Task[None]]] = {}
         self._chats: dict[tuple[str, str], LiveChat] = {}
+        self._opening: list[str] = []
+        """The tenant of each chat that has its place, and is still being opened."""
         self._closing = False
         self.outlets: dict[str, Outlet] = {}
         """By channel: how an operator's reply reaches a customer who is not connected."""
@@ -99,20 +101,23 @@ class Node:
 
     async def open_chat(self, arrival: Arrival, resume: str | None = None, key: str | None = None) -> Chat:
         tenant = self._tenant(arrival.tenant)
-        self._chat_rate.check(arrival.tenant, arrival.source)
+        await self._chat_rate.check(tenant.memory, arrival.source)
         if resume and key and (left := self._chats.get((arrival.tenant, resume))) and await left.rejoin(arrival, key):
             return left
-        holders = (holder for holder, _ in self._chats)
+        holders = [*(holder for holder, _ in self._chats), *self._opening]
         if self._closing or not has_room(arrival.tenant, holders, self._max_chats, self._tenants):
             full = Refused("The gateway has no room for another conversation just now. Try again shortly.")
             self._refuse(arrival.tenant, "chat", full)
         identity = Identity(tenant.memory, arrival.clues)
+        self._opening.append(arrival.tenant)
         try:
             await identity.settle(SIGN_IN_S)
             earlier = await self._earlier(tenant, arrival, identity, resume) if resume else None
         except BaseException:
             identity.close()
             raise
+        finally:
+            self._opening.remove(arrival.tenant)
         if resume and earlier:
             opening = openings.taking_up(
                 earlier, lambda exchange: conversation.history.add(exchange, [Clearance.of(identity)], recalled=False)
@@ -125,7 +130,7 @@ class Node:
         else:
             conversation = Conversation(tenant, arrival, identity, _new_id(), openings.greeting)
         self.keep(arrival.tenant, conversation, identity)
-        check_rate = partial(self._message_rate.check, arrival.tenant, arrival.source)
+        check_rate = partial(self._message_rate.check, tenant.memory, arrival.source)
         chat = LiveChat(conversation, check_rate, arrival, tenant.memory, partial(self._talk, arrival.tenant))
         self._chats[arrival.tenant, chat.id] = chat
         if earlier:

@@ -32,6 +32,8 @@ class LiveTurn:
         self.said = scene.text
         """The customer's words in this turn. The scene's change when an earlier request is taken up again."""
         self.text = ""
+        self.whole = False
+        """The reply has been made to its end."""
         self._keep = keep
         self.started_at = time.monotonic()
         self._first_words_ms = 0.0
@@ -107,6 +109,7 @@ class LiveTurn:
                 self._add(piece)
                 if len(self.text) > MAX_REPLY_CHARACTERS:
                     break
+            self.whole = True
         except Exception as error:
             log.error("A turn of conversation %s failed: %s", self.scene.visit.journal.id, where(error))
             self._add(f" {wording.FAULT}" if self.text else wording.FAULT)

@@ -1,49 +1,17 @@
-"""What all work on procrastinate shares: a worker that outlives an outage, and faults that quote nobody."""
+"""Chores that a node repeats for as long as it runs, through any outage."""
 
 import asyncio
-import hashlib
 import logging
-import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 
-from procrastinate import App
-from psycopg_pool import AsyncConnectionPool
-
 from memory.retries import STORE_BACKOFF
-from memory.stores.database import Database, connection_pool
 
 logger = logging.getLogger(__name__)
 
-QUEUE_CONNECTIONS = 3
-
 Chores = Mapping[str, tuple[Callable[[], Awaitable[Any]], float]]
 """By name: something to do again and again, and the pause in seconds after each time."""
-
-
-class JobFailed(Exception):
-    """Says where and how, without the original's message, which may quote a customer and would be logged."""
-
-
-def queue_name(kind: str, tenant: str) -> str:
-    """Hashed, because it becomes part of a NOTIFY channel's name, which has 63 bytes at most."""
-    return f"{kind}-{hashlib.sha256(tenant.encode()).hexdigest()[:16]}"
-
-
-@contextmanager
-def without_message() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise JobFailed(f"{type(error).__name__} at\n{''.join(traceback.format_tb(error.__traceback__))}") from None
-
-
-@asynccontextmanager
-async def connected(app: App, database: Database) -> AsyncIterator[None]:
-    async with connection_pool(database.url, QUEUE_CONNECTIONS, check=AsyncConnectionPool.check_connection) as pool:
-        await app.open_async(pool)
-        yield
 
 
 @asynccontextmanager

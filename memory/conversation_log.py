@@ -64,6 +64,25 @@ async def insert_turn(tx: Transaction, conversation_id: str, entry: LogEntry, sh
     )
 
 
+async def strike_out(tx: Transaction, conversation_id: str, first_turn: int, words: str, instead: str) -> None:
+    """Words in turns that are already logged have turned out to be secret."""
+    names = {"id": conversation_id, "first": first_turn, "words": words, "instead": instead}
+    await tx.execute(
+        """UPDATE turns SET customer_text = replace(customer_text, %(words)s, %(instead)s),
+               agent_text = replace(agent_text, %(words)s, %(instead)s)
+           WHERE conversation_id = %(id)s AND number >= %(first)s""",
+        names,
+    )
+    await tx.execute(
+        """UPDATE digests SET opening = replace(opening, %(words)s, %(instead)s), terms = (
+               SELECT to_tsvector('english', left(coalesce(string_agg(customer_text || ' ' || agent_text, ' '
+                                                                      ORDER BY number), ''), 100000))
+               FROM turns WHERE conversation_id = %(id)s
+           ) WHERE conversation_id = %(id)s""",
+        names,
+    )
+
+
 _HEAD = "id, channel, customer_id, confirmed, started_at, ended_at, end_reason, taken_over"
 
 

@@ -121,6 +121,7 @@ async def _erase_traces(tx: Transaction, customer_id: str) -> None:
     await _spare_other_people(tx, customer_id, customer["name"])
     erased = await tx.execute(f"DELETE FROM {_THEIR_CONVERSATIONS} RETURNING id", {"id": customer_id})
     conversations = [row["id"] for row in await erased.fetchall()]
+    await tx.execute("DELETE FROM events WHERE conversation_id = ANY(%s)", (conversations,))
     # A thread takes its inbox and its outbox along. A job that has begun finds nothing, and is then deleted.
     await tx.execute(
         """WITH erased AS (

@@ -15,3 +15,7 @@ class InvalidInput(ValueError):
 
 class NotFound(LookupError):
     """The tenant has no such customer, record or conversation."""
+
+
+class NotVerified(Exception):
+    """This needs the recall threshold."""

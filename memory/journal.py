@@ -42,6 +42,10 @@ class _Note:
     detail: dict[str, Any] = field(default_factory=dict)
 
 
+_Change = Callable[[Transaction], Awaitable[None]]
+_Item = LogEntry | _Note | _Change
+
+
 class Journal:
     def __init__(self, memory: Memory, identity: Identity, conversation_id: str, channel: str) -> None:
         self.id = conversation_id
@@ -56,7 +60,7 @@ class Journal:
         self._identity = identity
         self._channel = channel
         self._new_id = new_customer_id()
-        self._unwritten: deque[LogEntry | _Note] = deque()
+        self._unwritten: deque[_Item] = deque()
         self._wishes: deque[tuple[str, LogEntry]] = deque()
         self._end_reason: str | None = None
         self._due = asyncio.Event()
@@ -90,6 +94,10 @@ class Journal:
 
     def note(self, event: str, **detail: Any) -> None:
         self._queue(_Note(event, self.next_turn, detail))
+
+    def later(self, change: _Change) -> None:
+        """Have it made in order, after the turns so far."""
+        self._queue(change)
 
     def end(self, reason: str) -> None:
         self._end_reason = self._end_reason or reason
@@ -164,7 +172,7 @@ class Journal:
             if filing:
                 identity.involve(filing.customer_id)
 
-    def _queue(self, *items: LogEntry | _Note) -> None:
+    def _queue(self, *items: _Item) -> None:
         self._unwritten.extend(items)
         self._due.set()
 
@@ -181,7 +189,7 @@ class Journal:
             return filing
         return None
 
-    async def _write(self, tx: Transaction, filing: Filing | None, batch: list[LogEntry | _Note]) -> None:
+    async def _write(self, tx: Transaction, filing: Filing | None, batch: list[_Item]) -> None:
         identity = self._identity
         if self._holding != self._announced_holding:
             await notify(tx, self._memory.tenant, self._watch_key)
@@ -223,6 +231,8 @@ class Journal:
         for item in batch:
             if isinstance(item, LogEntry):
                 await insert_turn(tx, self.id, item, identity.opened_for)
+            elif not isinstance(item, _Note):
+                await item(tx)
             else:
                 with acting_as(None):  # An operator's request may be what has this written now.
                     await audit(tx, item.event, None, self.id, item.turn, **item.detail)

@@ -67,15 +67,22 @@ async def take(tx: Transaction, node: str, thread_id: str) -> Attempt | None:
     return Attempt(**row) if row else None
 
 
-async def finish(tx: Transaction, attempt: Attempt, error: str | None) -> None:
-    """It has gone, or with `error` it never will. A provider's report may have come first, and stands."""
-    await tx.execute(
+async def finish(tx: Transaction, attempt: Attempt, error: str | None) -> bool:
+    """It has gone, or with `error` it never will. A provider's report may have come first, and stands.
+
+    True if others of its thread are waiting.
+    """
+    found = await tx.execute(
         """UPDATE outbox SET text = %(text)s, node = NULL,
                status = CASE status WHEN 'queued' THEN %(status)s ELSE status END,
                error = CASE status WHEN 'queued' THEN %(error)s ELSE error END
-           WHERE id = %(id)s""",
+           WHERE id = %(id)s
+           RETURNING EXISTS (SELECT FROM outbox AS other WHERE other.thread_id = outbox.thread_id
+                             AND other.status = 'queued' AND other.id <> outbox.id) AS more""",
         {"id": attempt.id, "text": redact(attempt.text), "status": "failed" if error else "sent", "error": error},
     )
+    row = await found.fetchone()
+    return bool(row and row["more"])
 
 
 async def put_off(tx: Transaction, attempt: Attempt, error: str, pause: timedelta) -> datetime | None:

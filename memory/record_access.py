@@ -6,15 +6,11 @@ from typing import Any
 
 from memory import gate
 from memory.customers import require_customer
-from memory.errors import NotFound
+from memory.errors import NotFound, NotVerified
 from memory.identity import Identity
 from memory.journal import Journal
 from memory.records import Record, new_reference, put_record, records_of, update_record
 from memory.tenant import Memory
-
-
-class NotVerified(Exception):
-    """This needs the recall threshold."""
 
 
 class RecordAccess:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from memory import open_writes
 from memory.changes import touch
 from memory.retention_policy import MemoryPolicy
 from memory.stores.database import Database
@@ -27,6 +28,7 @@ _EXPIRED_LOG = {
     "conversations": f"""{_SUMMARISED} AND started_at < now() - %(conversations)s
         AND ended_at < now() - %(conversations)s""",
     "attempts": "at < now() - %(attempts)s",
+    "open_writes": "at < now() - %(open_writes)s",
     "receipts": "at < now() - %(receipts)s",
     "outbox": """status <> 'queued'
         AND created_at < now() - CASE status WHEN 'failed' THEN %(failed_replies)s ELSE %(turns)s END""",
@@ -45,6 +47,7 @@ async def apply_retention(database: Database, tenant: str, policy: MemoryPolicy)
         "conversations": timedelta(policy.log_days or policy.episode_days),
         "attempts": timedelta(ATTEMPT_DAYS),
         "receipts": timedelta(RECEIPT_DAYS),
+        "open_writes": open_writes.LIFE,
         "failed_replies": timedelta(max(policy.log_days, FAILED_REPLY_DAYS)),
         "episodes": timedelta(policy.episode_days),
         "deleted": timedelta(policy.deleted_days),

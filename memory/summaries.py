@@ -33,6 +33,7 @@ _SMALL_TALK = re.compile(
     r"|yes|yeah|no|nope|please|that['’]?s (?:all|it|right|fine)|that is all|there)\b)*\W*",
     re.IGNORECASE,
 )
+_OUTCOMES = {"done": "We dealt with", "unknown": "We could not tell what became of"}
 _QUESTION = re.compile(r"(?:what|when|where|who|why|how|which|do|does|did|can|could|is|are|will|would)\b|.*\?", re.I)
 
 
@@ -107,7 +108,7 @@ def _actions(turn: LoggedTurn, made: dict[str, str]) -> Iterator[str]:
         yield f"You asked for {'an' if thing[:1].lower() in 'aeiou' else 'a'} {thing}{details}, reference {reference}."
     if not len(calls) == len(new) == 1:
         for call in calls:
-            outcome = "We dealt with" if call["status"] == "done" else "We did not complete"
+            outcome = _OUTCOMES.get(call["status"], "We did not complete")
             yield f"{outcome} your request: {call['name'].replace('_', ' ')}{_details(call)}."
 
 

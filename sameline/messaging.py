@@ -21,7 +21,7 @@ from gateway.messaging.service import Messaging
 from gateway.node import Node
 from gateway.tenant import Tenant
 from memory.errors import SetupError
-from memory.stores.database import Database
+from memory.job_queue import JobQueue
 from sameline.settings import Settings
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Channels:
 @asynccontextmanager
 async def running_channels(
     node: Node,
-    database: Database,
+    queue: JobQueue,
     tenants: Mapping[str, Tenant],
     settings: Settings,
     own_settings: Mapping[str, Settings],
@@ -70,7 +70,7 @@ async def running_channels(
 ) -> AsyncIterator[Channels]:
     """With no channel turned on, nothing runs."""
     messengers = {name: found for name, own in own_settings.items() if (found := _messengers(own, client))}
-    channels = Channels(messengers, Messaging(node, database, tenants, messengers, transcribe, settings))
+    channels = Channels(messengers, Messaging(node, queue, tenants, messengers, transcribe, settings))
     async with AsyncExitStack() as stack:
         if messengers:
             await stack.enter_async_context(channels.service.running())

@@ -24,7 +24,6 @@ LOOK_EVERY_S = 1.0
 """An edit is loaded once two looks agree, so that a file is not read while it is being written."""
 REST_PER_LOOK = 50
 """A folder of very many files is looked at less often: it gets a fiftieth of one core."""
-LOAD_S = 300.0
 RETIRE_AFTER_S = 15.0
 """A conversation that is being opened is not yet counted as live."""
 
@@ -56,7 +55,7 @@ class Reloader:
             yield
 
     async def close(self) -> None:
-        await asyncio.gather(*(agent.connections.close() for agent in self._agents))
+        await asyncio.gather(*(agent.retire(but_for=()) for agent in self._agents))
 
 
 class _Agent:
@@ -65,6 +64,7 @@ class _Agent:
         self._offers_changed = asyncio.Event()
         self.connections = Connections(self._offers_changed.set)
         self._make, self._tenants = make, tenants
+        self._codes = [definition.code]
         self._sources: list[Path] = []
         self._seen: Stamp | None = None
         self._tried: Stamp | None = None
@@ -84,7 +84,16 @@ class _Agent:
         if self._offers_changed.is_set():
             await self.serve(self.definition)
         if time.monotonic() > self._served_at + RETIRE_AFTER_S:
-            await self.connections.close(but_for=[self.definition, *in_use()])
+            await self.retire(but_for=[self.definition, *in_use()])
+
+    async def retire(self, but_for: Sequence[Definition]) -> None:
+        """End the workers and the connections that only older definitions had."""
+        kept = {id(definition.code) for definition in but_for}
+        for code in self._codes:
+            if id(code) not in kept:
+                code.close()
+        self._codes = [code for code in self._codes if id(code) in kept]
+        await self.connections.close(but_for)
 
     async def _is_edited(self, folder: Path) -> bool:
         before = self._seen
@@ -120,11 +129,8 @@ class _Agent:
             log.warning("%s has been reloaded. New conversations get the edit.", name)
 
     async def _read(self, folder: Path) -> Definition:
-        try:
-            async with asyncio.timeout(LOAD_S):
-                definition = await to_thread.run_sync(load_definition, folder, abandon_on_cancel=True)
-        except TimeoutError:
-            raise SetupError(f"{folder} took over {LOAD_S:.0f} s to load. See that its Python does not wait.") from None
+        definition = await to_thread.run_sync(partial(load_definition, folder, in_worker=True), abandon_on_cancel=True)
+        self._codes.append(definition.code)
         others = {name: tenant.definition for name, tenant in self._tenants.items() if name != self.definition.name}
         if definition.name != self.definition.name:
             problem = "a new name is a new tenant, which needs a restart. Restart, or put the old name back."

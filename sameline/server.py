@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import os
 import resource
 import signal
 import socket
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -29,6 +31,8 @@ log = logging.getLogger(__name__)
 
 STARTER = Path(__file__).with_name("starter") / "heating"
 MAX_SOCKET_MESSAGE_BYTES = 256 * 1024
+STOPPING_S = 60
+"""After the calls have ended, and far above what stopping takes."""
 SPARE_CONNECTIONS = 2000
 """For requests, and for sockets that have not yet said hello."""
 
@@ -40,8 +44,8 @@ class _Http(uvicorn.Server):
         yield
 
 
-def load_agents(folders: Sequence[Path]) -> list[Definition]:
-    definitions = [load_definition(folder) for folder in folders or [STARTER]]
+def load_agents(folders: Sequence[Path], *, in_workers: bool = False) -> list[Definition]:
+    definitions = [load_definition(folder, in_worker=in_workers) for folder in folders or [STARTER]]
     owners: dict[str, Path] = {}
     for folder, definition in zip(folders, definitions, strict=False):
         for claim in (f"the name {definition.name}", *(f"the number {each}" for each in definition.phone.numbers)):
@@ -85,6 +89,7 @@ async def serve(
 
         async with running(definitions, settings, data, host, demo=demo) as system:
             front.app = app = make_app(system)
+            serving.add_done_callback(lambda _: stopping.set())
             print(_welcome(system, settings, data, host, listener.getsockname()[1]), flush=True)
             await stopping.wait()
             await drain(system, settings.drain_s, hurry)
@@ -97,6 +102,7 @@ async def serve(
             work.cancel()
         if stopping.is_set() or number != signal.SIGTERM:
             hurry.set()
+        _exit_after(STOPPING_S + (0 if hurry.is_set() else settings.drain_s))
         front.draining = True
         stopping.set()
 
@@ -110,6 +116,18 @@ async def serve(
     finally:
         http.should_exit = True
         await serving
+
+
+def _exit_after(seconds: float) -> None:
+    """Whatever a thread or a library is waiting for. All that was acknowledged is in Postgres already."""
+
+    def leave() -> None:
+        log.error("The gateway did not stop within %g s, and is being ended.", seconds)
+        os._exit(1)
+
+    deadline = threading.Timer(seconds, leave)
+    deadline.daemon = True
+    deadline.start()
 
 
 def _vet(definitions: Sequence[Definition], settings: Settings, host: str) -> None:

@@ -31,7 +31,9 @@ from gateway.voice.call import run_call
 from gateway.voice.speech import Speech
 from memory.embeddings import Embedder
 from memory.errors import SetupError
+from memory.job_queue import JobQueue
 from memory.jobs import Jobs
+from memory.stores.database import Database
 from memory.stores.opening import open_stores
 from memory.tenant import Memory
 from memory.tenant_memory import TenantMemory
@@ -76,8 +78,9 @@ async def running(
         client = await stack.enter_async_context(httpx.AsyncClient())
         # httpx would otherwise import anyio's backend at its first request, and stall any call that is under way.
         await anyio.lowlevel.checkpoint()
-        couriers = {name: _courier(each, client, inbox) for name, each in own.items()}
         stores = await stack.enter_async_context(open_stores(data.path, settings))
+        queue = await stack.enter_async_context(JobQueue(stores.database).connected())
+        couriers = {name: _courier(stores.database, name, each, client, inbox) for name, each in own.items()}
         crms = accounts_of(own, client, stores.database)
         embedder = await asyncio.to_thread(Embedder, settings.embedding_model)
         speech = await Speech.load(settings)
@@ -109,10 +112,11 @@ async def running(
         await reloader.start(definitions)
         tenants = reloader.tenants
 
-        jobs = Jobs(stores, embedder, kept, writers)
-        await stack.enter_async_context(jobs.running(work=settings.run_jobs))
+        jobs = Jobs(queue, embedder, kept, writers)
+        if settings.run_jobs:
+            await stack.enter_async_context(jobs.running())
         await stack.enter_async_context(syncing(tenants, own))
-        await stack.enter_async_context(posting(stores.database, {name: couriers[name].events for name in own}))
+        await stack.enter_async_context(posting(queue, couriers))
         observers = [metrics := Metrics(), LogLines()]
         if settings.otlp_endpoint:
             observers.append(await stack.enter_async_context(tracing(settings.otlp_endpoint)))
@@ -122,7 +126,7 @@ async def running(
         stack.push_async_callback(node.close)
         await stack.enter_async_context(reloader.following(node.definitions_in_use, edits=settings.reload))
         channels = await stack.enter_async_context(
-            running_channels(node, stores.database, tenants, settings, own, client, partial(transcribe, speech))
+            running_channels(node, queue, tenants, settings, own, client, partial(transcribe, speech))
         )
         sip = SipServer(node, settings, host) if settings.sip_port else None
         if sip:
@@ -148,7 +152,9 @@ async def running(
         )
 
 
-def _courier(settings: Settings, client: httpx.AsyncClient, inbox: DemoInbox | None) -> Courier:
+def _courier(
+    database: Database, tenant: str, settings: Settings, client: httpx.AsyncClient, inbox: DemoInbox | None
+) -> Courier:
     can_text = settings.twilio_account_sid and settings.twilio_auth_token and settings.twilio_number
     events = None
     if settings.events_url:
@@ -156,7 +162,7 @@ def _courier(settings: Settings, client: httpx.AsyncClient, inbox: DemoInbox | N
             raise SetupError("SAMELINE_EVENTS_URL needs SAMELINE_WEBHOOK_SECRET, with which events are signed.")
         events = EventWebhook(client, settings.events_url, settings.webhook_secret.get_secret_value())
     sms = TwilioSmsSender(settings, client) if can_text else inbox
-    return Courier(sms, SmtpSender(settings) if settings.smtp_url else inbox, events)
+    return Courier(database, tenant, sms, SmtpSender(settings) if settings.smtp_url else inbox, events)
 
 
 def _dialer(node: Node, tenant: str, settings: Settings, sip: SipServer | None) -> Dialer | None:

@@ -38,7 +38,7 @@ async def put_through(scene: Scene, target: str) -> Say:
 
 async def announce_hand_off(scene: Scene) -> None:
     await scene.commit()
-    scene.visit.courier.announce(_event("hand_off", scene, _contact(scene)))
+    await scene.visit.courier.announce(_event("hand_off", scene, _contact(scene)))
 
 
 def offer_message(scene: Scene) -> Say:
@@ -78,8 +78,8 @@ async def _take_message(contact: str | None, scene: Scene) -> Outcome:
     )
     staff = [address for address in visit.definition.phone.staff if visit.courier.can_send_to(address)]
     for address in staff:
-        visit.courier.send(address, text, "A customer left a message")
-    visit.courier.announce(event)
+        await visit.courier.notify(address, text, "A customer left a message", visit.journal.id)
+    await visit.courier.announce(event)
     visit.journal.note("message_taken")
     try:
         await visit.records.create("message", message, None, {"name": event["name"], "contact": contact})

@@ -84,7 +84,8 @@ async def forget_me(scene: Scene) -> Say:
         visit.identity.erased = True
         scene.action = End()
         if queued:
-            visit.courier.announce({"event": "erasure_requested", "tenant": memory.tenant, "customer_id": customer_id})
+            event = {"event": "erasure_requested", "tenant": memory.tenant, "customer_id": customer_id}
+            await visit.courier.announce(event)
         rest = " Our staff will deal with your records and contact details." if queued else ""
         return Say(f"Done. I've erased our conversations and all that I remembered about you.{rest} Goodbye.")
 
@@ -107,7 +108,8 @@ async def export_my_data(scene: Scene) -> Say:
                     "I have no confirmed e-mail address that I can send it to. Ask for a person, and they will help."
                 )
             exported = await export_customer(tx, customer_id, for_customer=True)
-        visit.courier.send(address, to_json(exported, indent=2).decode(), "The data that we hold about you")
+        copy = to_json(exported, indent=2).decode()
+        await visit.courier.notify(address, copy, "The data that we hold about you", visit.journal.id)
         return Say(f"It's on its way. {wording.ANYTHING_ELSE}")
 
     return _confirm(scene, "Shall I send a copy of your data to the e-mail address that we have on file?", send)
@@ -144,5 +146,5 @@ async def _replace_contact(new: Identifier, scene: Scene) -> Outcome:
     thing = "phone number" if new.kind == "phone" else "e-mail address"
     for old in replaced:
         notice = f"The {thing} on your account has just been changed. If that wasn't you, please contact us."
-        visit.courier.send(old, notice, f"Your {thing} was changed")
+        await visit.courier.notify(old, notice, f"Your {thing} was changed", visit.journal.id)
     return Say(f"Done, I've changed your {thing}. {wording.ANYTHING_ELSE}")

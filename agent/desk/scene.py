@@ -7,9 +7,11 @@ from datetime import datetime
 from typing import Any
 
 from agent.brain import Exchange, ToolCall
+from agent.cards import Cards
 from agent.definition import Definition
 from agent.reply import Action, Answer, Expectation, Reply
 from agent.senders import Courier
+from agent.write_keys import WriteKeys
 from memory.checks import Checks
 from memory.identity import Identity
 from memory.journal import Journal
@@ -30,6 +32,7 @@ class Visit:
     journal: Journal
     checks: Checks
     records: RecordAccess
+    write_keys: WriteKeys
     channel: str
     spoken: bool
 
@@ -99,6 +102,7 @@ class DeskState:
     """Questions that are put only once in a conversation."""
     mentioned: str | None = None
     """The earlier conversation that "that call" would mean."""
+    cards: Cards = field(default_factory=Cards, repr=False)
 
     def first_time(self, question: str) -> bool:
         first = question not in self.asked

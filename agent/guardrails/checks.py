@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args
 
 from agent.desk import wording
 from agent.faults import where
+from agent.tool import ToolFailed, run_function
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +43,11 @@ class Check:
         """A check that fails, is late or gives anything but a text or None lets nothing through."""
         try:
             async with asyncio.timeout(TIMEOUT_S):
-                is_async = inspect.iscoroutinefunction(self.function)
-                result = self.function(seen) if is_async else await asyncio.to_thread(self.function, seen)
-                result = await result if inspect.isawaitable(result) else result
+                result = await run_function(self.function, seen)
         except Exception as error:
-            log.error("The guardrail %s failed: %s", self.name, where(error))
+            log.error(
+                "The guardrail %s failed: %s", self.name, error if isinstance(error, ToolFailed) else where(error)
+            )
             return wording.FAULT
         if result is None or (isinstance(result, str) and result.strip()):
             return result

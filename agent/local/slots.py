@@ -56,6 +56,7 @@ class Slots:
         text = text[:MAX_CHARACTERS]
         figures = _GREETING.sub("", in_figures(text))
         values = self._codes(text, asked)
+        values |= {name: each.secret for name, each in self.arguments.items() if each.secret and each.secret in text}
         if asked in values:
             asked = None
         for kind in (Kind.DATE, Kind.TIME):
@@ -98,7 +99,9 @@ class Slots:
             self.tool.arguments.model_validate(self.call_arguments(values, now), context={"country": self._country})
         except ValidationError as error:
             broken = [details for details in error.errors() if details["type"] != "missing" and details["loc"]]
-            return {str(details["loc"][0]): details["msg"] for details in broken}
+            reasons = {str(details["loc"][0]): details["msg"] for details in broken}
+            masked = {name for name, each in self.arguments.items() if each.secret and each.secret == values.get(name)}
+            return {name: reason for name, reason in reasons.items() if name not in masked}
         return {}
 
     def _of(self, *kinds: Kind) -> list[Argument]:

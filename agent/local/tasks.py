@@ -73,7 +73,8 @@ class Tasks:
     def ask(self, task: Task, argument: Argument) -> str:
         again = task.asking == argument.name
         task.asking, self._notes.task = argument.name, task
-        answer = _ANSWERS.get(argument.kind, Answer.NAME if argument.label.endswith("name") else Answer.OPEN)
+        usual = Answer.NAME if argument.label.endswith("name") else Answer.OPEN
+        answer = Answer.DIGITS if argument.secret else _ANSWERS.get(argument.kind, usual)
         self._turn.expecting = Expectation(answer, tuple(map(in_words, argument.choices)), argument.digits)
         return sentences(wording.question(argument))[-1] if again else wording.question(argument)
 
@@ -82,6 +83,10 @@ class Tasks:
             task = Task(tool=call.name, values=dict(call.arguments))
         task.asking, task.stage = None, "deferred" if call.status == "deferred" else "done"
         slots = self._slots.get(call.name)
+        if slots and (name := next((name for name in call.refused if name in slots.arguments), None)):
+            task.stage = "asking"
+            task.values.pop(name, None)
+            return f"{wording.refusal(call.refused[name])} {self.ask(task, slots.arguments[name])}"
         refused = call.status == "invalid" and call.final  # by a guardrail: "make it six, then" may follow
         kept = slots and not slots.tool.built_in and (call.status in ("done", "deferred") or refused)
         self._notes.task = task if kept else None

@@ -29,9 +29,11 @@ from agent.remote.templates import (
     read_tree,
     read_url,
 )
-from agent.tool import UNFINISHED, Call, Tool, ToolFailed, arguments_model
+from agent.tool import Call, OutcomeUnknown, Tool, ToolFailed, arguments_model
 
 NEEDS_VERIFYING = "only a verified customer has a {customer_id}. Take out `verified: false`."
+_MAY_HAVE_RUN = {500, 502, 504, *range(520, 525)}
+"""A server that broke in the middle, or a proxy that lost it. The 52x are Cloudflare's."""
 _SAFE_IN_A_HEADER = string.punctuation.replace("%", " ")
 
 
@@ -109,12 +111,13 @@ class _Request:
             ):
                 say = self._by_status.get(response.status_code)
                 if not (say or response.is_success):
-                    raise ToolFailed(f"it was answered with HTTP {response.status_code}")
+                    fault = OutcomeUnknown if response.status_code in _MAY_HAVE_RUN else ToolFailed
+                    raise fault(f"it was answered with HTTP {response.status_code}")
                 text = await _text_of(response)
         except (httpx.ConnectError, httpx.InvalidURL) as error:
             raise ToolFailed(f"its server cannot be reached ({type(error).__name__})") from None
         except httpx.HTTPError as error:
-            raise ToolFailed(f"its server gave no whole answer ({type(error).__name__})", UNFINISHED) from None
+            raise OutcomeUnknown(f"its server gave no whole answer ({type(error).__name__})") from None
         return self._answers.worded(text, values, say)
 
     def _address(self, values: Mapping[str, Any]) -> httpx.URL:
@@ -146,5 +149,5 @@ async def _text_of(response: httpx.Response) -> str:
     async for chunk in response.aiter_bytes():
         body += chunk
         if len(body) > MAX_RESULT_BYTES:
-            raise ToolFailed(f"its answer is over {MAX_RESULT_BYTES:,} bytes", UNFINISHED)
+            raise OutcomeUnknown(f"its answer is over {MAX_RESULT_BYTES:,} bytes")
     return body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")

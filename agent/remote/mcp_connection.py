@@ -19,7 +19,8 @@ from agent.remote.answers import MAX_RESULT_BYTES
 from agent.remote.declared import MAX_TIMEOUT_S
 from agent.remote.http import trusted_certificates
 from agent.remote.mcp_tools import Endpoint, Offer
-from agent.tool import UNFINISHED, ToolFailed
+from agent.tool import OutcomeUnknown, ToolFailed
+from memory.retries import Backoff
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ class Connection:
             except (ConnectionClosedError, SessionNotFoundError) as error:
                 self._doubt()
                 if not (again and (repeatable or isinstance(error, SessionNotFoundError))):
-                    raise ToolFailed(f"the MCP server {self._endpoint.name} gave no whole answer", UNFINISHED) from None
+                    raise OutcomeUnknown(f"the MCP server {self._endpoint.name} gave no whole answer") from None
                 again = False
             except MCPError as error:
                 raise ToolFailed(f"the MCP server {self._endpoint.name} refused it (error {error.code})") from None
@@ -88,7 +89,7 @@ class Connection:
         self._wanted.set()
 
     async def _keep(self) -> None:
-        pause_s = SHORTEST_PAUSE_S
+        failures = 0
         with self._scope:
             while True:
                 try:
@@ -97,7 +98,8 @@ class Connection:
                     fault, was_up = self._explain(error), self.offers is not None and self.fault is None
                 if self.fault is None:
                     log.warning("The MCP server %s is away: %s. It will be tried again.", self._endpoint.name, fault)
-                self.fault, pause_s = fault, SHORTEST_PAUSE_S if was_up else min(2 * pause_s, LONGEST_PAUSE_S)
+                self.fault, failures = fault, 1 if was_up else failures + 1
+                pause_s = max(Backoff(SHORTEST_PAUSE_S, LONGEST_PAUSE_S).pause_s(failures), SHORTEST_PAUSE_S)
                 if not was_up:
                     self._wanted.clear()
                     self.tried.set()
@@ -214,5 +216,5 @@ def _text_of(result: CallToolResult) -> str:
         value = structure["result"] if wrapped else structure
         text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
     if len(text) > MAX_RESULT_BYTES:
-        raise ToolFailed(f"its answer is over {MAX_RESULT_BYTES:,} characters", UNFINISHED)
+        raise OutcomeUnknown(f"its answer is over {MAX_RESULT_BYTES:,} characters")
     return text

@@ -13,10 +13,11 @@ from agent.desk.scene import Outcome, Say, Scene
 from agent.desk.wording import FAULT
 from agent.render import as_text
 from agent.reply import End
+from agent.runner import announce_unknown_outcome
+from agent.write_keys import Step
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Outgoing
 from gateway.messaging import wording
 from gateway.messaging.bookmark import Bookmark
-from gateway.messaging.outages import patiently
 from gateway.messaging.outbox import Messengers, Outbox
 from gateway.messaging.reading import Reading, Transcriber, read
 from gateway.messaging.threads import Key, Thread, Threads
@@ -25,6 +26,7 @@ from gateway.turn import LiveTurn
 from memory import inbox
 from memory.errors import StoreUnavailable
 from memory.inbox import Claim
+from memory.outbox import Attempt
 from memory.stores.database import Transaction
 
 MAX_TRIES = 5
@@ -70,13 +72,13 @@ class Answerer:
         if not thread.greeted:
             greeting, thread.greeted = (await _finished(conversation.cue("greeting"))).text, True
         if claim.begun_tool or claim.tries > MAX_TRIES:
-            reading = _given_up(tenant, thread, claim)
+            reading = await _given_up(tenant, thread, claim)
         else:
             messenger = self.messengers[tenant.definition.name][claim.channel]
             reading = await read(tenant, messenger, claim.messages, self.transcribe)
         # A turn's work starts at the next await, so all of this is in place by then.
         turn = conversation.begin(reading.words)
-        turn.said = reading.logged
+        turn.said = reading.logged if turn.said == reading.words else turn.said
         turn.responder.runner.before_write = partial(_begin_tool, tenant, claim)
         if not reading.words:
             turn.responder.first_look = partial(_apologise, " ".join(reading.apologies))
@@ -100,13 +102,15 @@ class Answerer:
         )
         place = bookmark.model_dump(mode="json", exclude_defaults=True) if bookmark else None
 
-        async def swap(tx: Transaction) -> int | None:
+        async def swap(tx: Transaction) -> tuple[int | None, Attempt | None]:
             waiting = await inbox.settle(tx, claim, conversation_id, thread.identity.involved, open_for, place)
-            if waiting is not None and text:
-                await self.outbox.add(tx, name, claim.channel, claim.thread_id, reply)
-            return waiting
+            if waiting is None or not text:
+                return waiting, None
+            return waiting, await self.outbox.add_to_send(tx, name, claim.channel, claim.thread_id, reply)
 
-        waiting = await patiently(tenant.memory.stores.database, name, swap)
+        waiting, attempt = await tenant.memory.stores.database.through_outage(name, swap)
+        if attempt:
+            self.outbox.send(name, claim.thread_id, attempt)
         if waiting is None and thread.identity.erased and text:
             # The thread went with its customer, who is still owed the word that it is done. That is stored nowhere.
             send = self.messengers[name][claim.channel].send
@@ -126,20 +130,23 @@ async def _catch_up(tenant: Tenant, thread: Thread, claim: Claim) -> None:
         thread.operator_replies += len(replies)
 
 
-def _given_up(tenant: Tenant, thread: Thread, claim: Claim) -> Reading:
+async def _given_up(tenant: Tenant, thread: Thread, claim: Claim) -> Reading:
     said = "\n".join(message.text for message in claim.messages)
     if not claim.begun_tool:
         return Reading("", said, [FAULT])
-    thread.conversation.journal.note("tool_interrupted", tool=claim.begun_tool)
-    details = {"conversation": thread.conversation.id, "channel": claim.channel, "tool": claim.begun_tool}
-    tenant.courier.announce({"event": "tool_interrupted", "tenant": tenant.definition.name} | details)
+    journal = thread.conversation.journal
+    await announce_unknown_outcome(tenant.courier, journal, tenant.definition.name, claim.channel, claim.begun_tool)
     return Reading("", said, [wording.CUT_OFF])
 
 
-async def _begin_tool(tenant: Tenant, claim: Claim, tool: str) -> None:
+async def _begin_tool(tenant: Tenant, claim: Claim, tool: str, along_with: Step) -> None:
     """It waits out an outage. An apology could not be sent any sooner than the real answer."""
-    memory = tenant.memory
-    if not await patiently(memory.stores.database, memory.tenant, lambda tx: inbox.begin_tool(tx, claim, tool)):
+
+    async def begin(tx: Transaction) -> bool:
+        await along_with(tx)
+        return await inbox.begin_tool(tx, claim, tool)
+
+    if not await tenant.memory.stores.database.through_outage(tenant.definition.name, begin):
         raise StoreUnavailable("The thread has passed to another node, or has been erased.")
 
 

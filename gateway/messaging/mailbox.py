@@ -39,7 +39,7 @@ class StoredMailbox:
         try:
             for incoming in messages:
                 if not incoming.opts_out:
-                    self.rate.check(self.memory.tenant, f"{self.channel} {incoming.sender}")
+                    await self.rate.check(self.memory, f"{self.channel} {incoming.sender}")
         except Refused as refusal:
             raise TooMany(str(refusal)) from None
         # Threads are locked in one order, so that two deliveries cannot deadlock.

@@ -1,49 +1,38 @@
-"""Sending replies, on procrastinate. A job names a thread, and sends whatever is due there, in order.
+"""Sending replies: each thread's in order, the first try by the node that made it, and any later one as a job.
 
-As with memory's jobs, the queue only hastens the work: the outbox says what is owed, and a sweep makes good a lost job.
+The outbox says what is owed, so a sweep makes good a try that was lost with its node.
 """
 
 import asyncio
 import logging
-import random
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
-from datetime import datetime, timedelta
-
-from procrastinate import App, PsycopgConnector
-from procrastinate.exceptions import ConnectorException
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
 
 from agent.faults import where
 from gateway.channel import SendFailed
 from gateway.channel.messaging import Messenger, Outgoing, Rules
-from gateway.messaging.outages import patiently
 from gateway.messaging.parts import parts_of
-from memory import nodes, outbox
-from memory.background import connected, queue_name, repeating, without_message
-from memory.errors import StoreUnavailable
+from memory import outbox
+from memory.background import repeating
+from memory.job_queue import JobQueue
 from memory.outbox import Attempt
-from memory.stores.database import Database, Transaction
+from memory.retries import Backoff
+from memory.stores.database import Transaction
 
 log = logging.getLogger(__name__)
 
-MAX_ATTEMPTS = 20
-FIRST_PAUSE_S = 1.0
-LONGEST_PAUSE_S = 900.0
-LONGEST_RETRY_AFTER_S = 86_400.0
-SENDS_AT_ONCE = 16
-POLL_S = 0.5
+KIND, JOB = "outbox", "send_replies"
+BACKOFF = Backoff(first_s=1, longest_s=900, tries=20)
+FIRST_TRIES_AT_ONCE = 200
+"""For each tenant. Any more wait as jobs."""
+JOBS_AT_ONCE = 16
 SWEEP_S = 2.0
 SWEEP_REPLIES = 200
 STOP_S = 5.0
 
 Messengers = Mapping[str, Mapping[str, Messenger]]
 """By tenant, and then by channel."""
-
-
-def pause_after(attempt: int, retry_after_s: float | None, chance: float) -> timedelta:
-    """It doubles each time. `chance`, from 0 to 1, spreads out the replies that failed together."""
-    backoff_s = min(FIRST_PAUSE_S * 2 ** (attempt - 1), LONGEST_PAUSE_S) * (1 - chance / 2)
-    return timedelta(seconds=max(backoff_s, min(retry_after_s or 0, LONGEST_RETRY_AFTER_S)))
 
 
 def why_not(rules: Rules, *, opted_out: bool, silence: timedelta) -> str | None:
@@ -56,69 +45,69 @@ def why_not(rules: Rules, *, opted_out: bool, silence: timedelta) -> str | None:
 
 
 class Outbox:
-    def __init__(self, node: str, database: Database, messengers: Messengers, *, rate_limits: bool) -> None:
+    def __init__(self, node: str, queue: JobQueue, messengers: Messengers, *, rate_limits: bool) -> None:
         self._node = node
-        self._database = database
+        self._queue = queue
+        self._database = queue.database
         self._messengers = messengers
         self._rate_limits = rate_limits
-        self._wanted = asyncio.Event()
-        self._app = App(connector=PsycopgConnector())
-        self._job = self._app.task(name="send_replies")(self._send_replies)
+        self._sending: dict[str, set[asyncio.Task[None]]] = {tenant: set() for tenant in messengers}
+        queue.register(JOB, self._send_replies)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        chores = {"outbox worker": (self._work, SWEEP_S), "outbox sweep": (self._sweep, SWEEP_S)}
-        async with connected(self._app, self._database), repeating(chores):
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self._queue.working(KIND, self._messengers, JOBS_AT_ONCE, STOP_S))
+            await stack.enter_async_context(repeating({"sweep of the outbox": (self._sweep, SWEEP_S)}))
+            stack.push_async_callback(self._finish_sending)
             yield
 
     async def add(self, tx: Transaction, tenant: str, channel: str, thread_id: str, reply: Outgoing) -> None:
         """Each of its parts gets an id of its own, and is sent once `tx` commits."""
-        for part in parts_of(reply.text, self._messengers[tenant][channel].rules.max_length):
-            await outbox.add(tx, thread_id, reply.conversation, part, reply.route, reply.answers)
+        await self._store(tx, tenant, channel, thread_id, reply)
         await self.hasten(tx, tenant, thread_id)
 
-    async def hasten(self, tx: Transaction, tenant: str, thread_id: str, at: datetime | None = None) -> None:
-        self._wanted.set()
-        job = self._job.configure(queue=queue_name("outbox", tenant), schedule_at=at, connection=tx)
-        try:
-            await job.defer_async(tenant=tenant, thread_id=thread_id)
-        except ConnectorException as error:
-            raise StoreUnavailable("Postgres did not take the job.") from error
+    async def add_to_send(
+        self, tx: Transaction, tenant: str, channel: str, thread_id: str, reply: Outgoing
+    ) -> Attempt | None:
+        """Like `add`, without the cost of a job. Give the attempt to `send` once `tx` has committed."""
+        await self._store(tx, tenant, channel, thread_id, reply)
+        has_room = len(self._sending[tenant]) < FIRST_TRIES_AT_ONCE
+        if not (attempt := await outbox.take(tx, self._node, thread_id) if has_room else None):
+            await self.hasten(tx, tenant, thread_id)
+        return attempt
 
-    async def _work(self) -> None:
-        """A gateway that uses Twilio for calls alone never starts a worker."""
-        await self._wanted.wait()
-        await self._app.run_worker_async(
-            queues=[queue_name("outbox", tenant) for tenant in self._messengers],
-            concurrency=SENDS_AT_ONCE,
-            fetch_job_polling_interval=POLL_S,
-            update_heartbeat_interval=SWEEP_S,
-            install_signal_handlers=False,
-            shutdown_graceful_timeout=STOP_S,
-            delete_jobs="always",
-        )
+    def send(self, tenant: str, thread_id: str, attempt: Attempt) -> None:
+        task = asyncio.create_task(self._send_from(tenant, thread_id, attempt))
+        self._sending[tenant].add(task)
+        task.add_done_callback(self._sending[tenant].discard)
+
+    async def hasten(self, tx: Transaction, tenant: str, thread_id: str, after_s: float = 0) -> None:
+        await self._queue.add(tx, KIND, JOB, tenant, after_s=after_s, thread_id=thread_id)
+
+    async def _store(self, tx: Transaction, tenant: str, channel: str, thread_id: str, reply: Outgoing) -> None:
+        for part in parts_of(reply.text, self._messengers[tenant][channel].rules.max_length):
+            await outbox.add(tx, thread_id, reply.conversation, part, reply.route, reply.answers)
+
+    async def _finish_sending(self) -> None:
+        if tasks := set().union(*self._sending.values()):
+            for late in (await asyncio.wait(tasks, timeout=STOP_S))[1]:
+                late.cancel()
 
     async def _sweep(self) -> None:
-        jobs = self._app.job_manager
-        lapsed_s = nodes.LEASE.total_seconds()
-        for job in await jobs.get_stalled_jobs(task_name=self._job.name, seconds_since_heartbeat=lapsed_s):
-            # Another node may be doing the same.
-            with suppress(ConnectorException):
-                await jobs.retry_job(job)
         for tenant in self._messengers:
             async with self._database.tenant(tenant) as tx:
-                if not await outbox.any_queued(tx):
-                    continue
-                self._wanted.set()
-                for thread_id in await outbox.stranded(tx, SWEEP_REPLIES):
+                for thread_id in await outbox.stranded(tx, SWEEP_REPLIES) if await outbox.any_queued(tx) else ():
                     await self.hasten(tx, tenant, thread_id)
 
     async def _send_replies(self, tenant: str, thread_id: str) -> None:
-        with without_message():
-            async with self._database.tenant(tenant) as tx:
-                attempt = await outbox.take(tx, self._node, thread_id)
-            while attempt:
-                attempt = await self._record(tenant, thread_id, attempt, await self._try(tenant, attempt))
+        async with self._database.tenant(tenant) as tx:
+            attempt = await outbox.take(tx, self._node, thread_id)
+        await self._send_from(tenant, thread_id, attempt)
+
+    async def _send_from(self, tenant: str, thread_id: str, attempt: Attempt | None) -> None:
+        while attempt:
+            attempt = await self._record(tenant, thread_id, attempt, await self._try(tenant, attempt))
 
     async def _try(self, tenant: str, attempt: Attempt) -> SendFailed | None:
         if (messenger := self._messengers[tenant].get(attempt.channel)) is None:
@@ -144,17 +133,17 @@ class Outbox:
         self, tenant: str, thread_id: str, attempt: Attempt, failure: SendFailed | None
     ) -> Attempt | None:
         """Returns the next to send. It waits out an outage, since a send that is not recorded is made again."""
-        final = failure is None or failure.permanent or attempt.number >= MAX_ATTEMPTS
-        if failure and final:
+        pause_s = BACKOFF.pause_after(failure, attempt.number) if failure else None
+        if failure and pause_s is None:
             log.warning("Reply %s, by %s, has failed for good: %s", attempt.id, attempt.channel, failure)
 
         async def record(tx: Transaction) -> Attempt | None:
-            if failure and not final:
-                pause = pause_after(attempt.number, failure.retry_after_s, random.random())
-                if due_at := await outbox.put_off(tx, attempt, str(failure), pause):
-                    await self.hasten(tx, tenant, thread_id, due_at)
-            else:
-                await outbox.finish(tx, attempt, str(failure) if failure else None)
+            if pause_s is None:
+                more = await outbox.finish(tx, attempt, str(failure) if failure else None)
+                return await outbox.take(tx, self._node, thread_id) if more else None
+            if await outbox.put_off(tx, attempt, str(failure), timedelta(seconds=pause_s)):
+                await self.hasten(tx, tenant, thread_id, pause_s)
+                return None
             return await outbox.take(tx, self._node, thread_id)
 
-        return await patiently(self._database, tenant, record)
+        return await self._database.through_outage(tenant, record)

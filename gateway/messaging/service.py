@@ -21,6 +21,7 @@ from gateway.tenant import Tenant
 from memory import inbox, nodes
 from memory.background import repeating
 from memory.errors import InvalidInput, StoreUnavailable
+from memory.job_queue import JobQueue
 from memory.stores.database import Database, Transaction
 
 SWEEP_S = 1.0
@@ -30,14 +31,14 @@ class Messaging:
     def __init__(
         self,
         node: Node,
-        database: Database,
+        queue: JobQueue,
         tenants: Mapping[str, Tenant],
         messengers: Messengers,
         transcribe: Transcriber,
         settings: MessagingSettings,
     ) -> None:
         self._id = secrets.token_hex(8)
-        self._database = database
+        self._database = database = queue.database
         # With connections of their own, acknowledgements never queue behind turns, nor calls behind a flood of them.
         self._intake = Database(database.url)
         self._tenants = tenants
@@ -46,7 +47,7 @@ class Messaging:
         self._rate = Rate("messages", MESSAGES_A_MINUTE if settings.rate_limits else None)
         # Threads count as chats, and must leave room for the people who are waiting at a screen.
         self._threads = Threads(node, settings.max_chats // 2)
-        self.outbox = Outbox(self._id, database, messengers, rate_limits=settings.rate_limits)
+        self.outbox = Outbox(self._id, queue, messengers, rate_limits=settings.rate_limits)
         quiet = timedelta(seconds=settings.thread_quiet_s)
         answerer = Answerer(self._id, tenants, messengers, self._threads, self.outbox, transcribe, quiet)
         self._schedule = Schedule(answerer.take_turn, settings.max_message_turns)

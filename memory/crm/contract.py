@@ -26,6 +26,10 @@ class CrmFault(StoreUnavailable):
         return self.status in (400, 403, 404, 409, 422)
 
 
+class CrmBusy(CrmFault):
+    """It asks for fewer requests."""
+
+
 class Contact(BaseModel):
     """As the CRM spells it. An empty text is a field that is not set."""
 

@@ -3,17 +3,19 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
-from memory.crm.contract import PAGE, Contact, CrmFault, Kept
+from memory.crm.contract import PAGE, Contact, CrmBusy, CrmFault, Kept
 from memory.crm.wire import lines_of, record_from, record_texts, request
+from memory.retries import Backoff, retrying
 
 SEARCH_PAUSE_S = 0.25
 """Search is held to five requests a second."""
-BUSY_PAUSES_S = (1, 2, None)
+BUSY_BACKOFF = Backoff(first_s=1.5, longest_s=3, tries=3)
 MAX_DEAL_PAGES = 10
 DEAL_TO_CONTACT = {"associationCategory": "HUBSPOT_DEFINED", "associationTypeId": 3}
 
@@ -171,15 +173,9 @@ class HubSpot:
         return await self._call(method, f"/crm/{version}/objects/{path}", **options)
 
     async def _call(self, method: str, path: str, **options: Any) -> Any:
-        for pause_s in BUSY_PAUSES_S:
-            try:
-                url = self._base_url + path
-                return await request(self._client, self.name, method, url, headers=self._headers, **options)
-            except CrmFault as fault:
-                if fault.status != 429 or pause_s is None:
-                    raise
-                await asyncio.sleep(pause_s)
-        raise AssertionError("the last try has no pause, and raises")
+        url = self._base_url + path
+        send = partial(request, self._client, self.name, method, url, headers=self._headers, **options)
+        return await retrying(send, BUSY_BACKOFF, CrmBusy)
 
 
 def _first(ordered: Iterable[dict[str, Any]]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from memory.crm.contract import CrmFault, Kept
+from memory.crm.contract import CrmBusy, CrmFault, Kept
 from memory.records import Record, looks_random
 
 DEADLINE_S = 10
@@ -22,7 +22,8 @@ async def request(client: httpx.AsyncClient, who: str, method: str, url: str, **
         async with asyncio.timeout(DEADLINE_S):
             response = await client.request(method, url, timeout=None, **options)
         if not response.is_success:
-            raise CrmFault(f"{who} answered with HTTP {response.status_code}.", response.status_code)
+            fault = CrmBusy if response.status_code == 429 else CrmFault
+            raise fault(f"{who} answered with HTTP {response.status_code}.", response.status_code)
         return response.json() if response.content else None
     except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError) as error:
         raise CrmFault(f"{who} did not answer ({type(error).__name__}).") from None

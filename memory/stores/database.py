@@ -4,9 +4,9 @@ import asyncio
 import os
 import socket
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg import sql
@@ -14,6 +14,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
 from memory.errors import StoreUnavailable
+from memory.retries import retrying
 
 SCHEMA = "sameline"
 APP_ROLE = "sameline_app"
@@ -30,6 +31,7 @@ REFUSAL_S = 2.0
 """How long after it refused a write Postgres counts as down. Writers that wait try again sooner than this."""
 
 Transaction = psycopg.AsyncConnection[DictRow]
+Result = TypeVar("Result")
 
 _REFUSALS = (
     psycopg.errors.ReadOnlySqlTransaction,
@@ -151,6 +153,15 @@ class Database:
             if isinstance(error, _REFUSALS):
                 self._refused_at = time.monotonic()
             raise _unavailable(error) from error
+
+    async def through_outage(self, name: str, work: Callable[[Transaction], Awaitable[Result]]) -> Result:
+        """Run `work` in one of this tenant's transactions, again and again until one commits."""
+
+        async def attempt() -> Result:
+            async with self.tenant(name) as tx:
+                return await work(tx)
+
+        return await retrying(attempt)
 
     async def listen(self, channel: str, alive: Callable[[], None] = lambda: None) -> AsyncGenerator[str | None]:
         """None once listening has begun, then each payload. It ends only by raising StoreUnavailable.

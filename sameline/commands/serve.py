@@ -31,7 +31,7 @@ def serve(
     from sameline.data_folder import DataFolder
 
     settings = _start_up(sip_port)
-    definitions = server.load_agents(agent_dirs or [])
+    definitions = server.load_agents(agent_dirs or [], in_workers=True)
     asyncio.run(server.serve(definitions, settings, DataFolder(data), host, port, demo=not agent_dirs))
 
 
@@ -63,6 +63,7 @@ def worker(agent_dirs: AgentDirs = None, data: Data = DEFAULT_DATA) -> None:
     """Write episodes, promote facts and apply retention, for gateways that have SAMELINE_RUN_JOBS=off."""
     from agent.brains import make_writer
     from memory.embeddings import Embedder
+    from memory.job_queue import JobQueue
     from memory.jobs import Jobs
     from memory.stores.opening import open_stores
     from sameline.data_folder import DataFolder, Served
@@ -75,7 +76,11 @@ def worker(agent_dirs: AgentDirs = None, data: Data = DEFAULT_DATA) -> None:
 
     async def run(folder: DataFolder) -> None:
         stopped = _on_signal()
-        async with open_stores(folder.path, settings) as opened, Jobs(opened, embedder, tenants, writers).running():
+        async with (
+            open_stores(folder.path, settings) as opened,
+            JobQueue(opened.database).connected() as queue,
+            Jobs(queue, embedder, tenants, writers).running(),
+        ):
             print(f"Working for {', '.join(tenants)}.", flush=True)
             await stopped.wait()
 

@@ -1,5 +1,6 @@
 """Events for the business's own systems, as they arrive at its server."""
 
+import asyncio
 import hmac
 import json
 
@@ -8,9 +9,12 @@ import pytest
 from fastapi import FastAPI, Request, Response
 
 from adapters.events import EventWebhook
+from agent import senders
+from agent.senders import Courier
 from gateway.channel import PHONE, CallerId
 from gateway.events import posting
 from memory.consent import record_consent
+from memory.job_queue import JobQueue
 from tests.support.firm import MOBILE, signed_in
 from tests.support.phone import serving, until
 
@@ -27,12 +31,10 @@ async def receiver(firm):
             app.state.events.append(json.loads(body))
         return Response(status_code=app.state.statuses.pop(0) if app.state.statuses else 200)
 
-    async with (
-        serving(app) as url,
-        httpx.AsyncClient() as client,
-        posting(firm.database, {firm.tenant: EventWebhook(client, url, "secret")}),
-    ):
-        yield app.state
+    async with serving(app) as url, httpx.AsyncClient() as client:
+        courier = Courier(firm.database, firm.tenant, firm, firm, EventWebhook(client, url, "secret"))
+        async with JobQueue(firm.database).connected() as queue, posting(queue, {firm.tenant: courier}):
+            yield app.state
 
 
 async def test_an_ending_names_the_customer_only_if_it_was_them(firm, receiver):
@@ -55,3 +57,25 @@ async def test_a_change_of_consent_is_posted_until_it_is_taken_under_one_id(firm
     first, second = receiver.events
     assert first == second
     assert (first["event"], first["customer_id"], first["granted"]) == ("consent_changed", "c1", False)
+
+
+async def test_a_message_for_the_staff_outlives_the_node_that_took_it(firm, receiver, monkeypatch):
+    monkeypatch.setattr(senders, "FIRST_TRY_S", 1.5)
+
+    async def never_answering(event):
+        await asyncio.Event().wait()
+
+    dying = firm.served.courier
+    monkeypatch.setattr(dying, "deliver", never_answering)
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        await call.say("Can I leave a message?", "Ring me about the door")
+        await dying.notify("staff@example.org", "Ring them", "A message", call.id)
+        await dying.close(0)
+    await until(lambda: firm.sent and "message" in [each["event"] for each in receiver.events])
+    [message] = [each for each in receiver.events if each["event"] == "message"]
+    assert (message["message"], message["contact"], message["conversation"]) == (
+        "Ring me about the door",
+        MOBILE,
+        call.id,
+    )
+    assert firm.sent == [("staff@example.org", "Ring them")]

@@ -2,15 +2,19 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
+from itertools import cycle
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.channel import Refused
+from gateway.channel import WEB_CHAT, Arrival, Refused
 from gateway.messaging.schedule import Schedule
 from gateway.rates import SOURCES_WORTH, Rate
 from gateway.room import has_room
+from tests.support.firm import signed_in
 
 
 def filled(arrivals, places, tenants):
@@ -35,15 +39,24 @@ def test_whatever_the_others_do_a_quiet_tenant_finds_a_place(arrivals, places):
     assert len(holders) <= places
 
 
-def test_a_source_cannot_use_up_its_tenants_rate_nor_a_tenant_anothers(monkeypatch):
+@pytest.mark.parametrize("redis_is_up", [True, False])
+async def test_a_source_cannot_use_up_its_tenants_rate_nor_a_tenant_anothers(firm, redis_is_up, monkeypatch):
     monkeypatch.setattr("gateway.rates.time", type("Clock", (), {"monotonic": lambda: 0}))
-    rate, admitted = Rate("messages", 2), []
-    for source in ["flood"] * 1000 + [f"s{number}" for number in range(1000)]:
+    memory = replace(firm.memory, watch=SimpleNamespace(down=[] if redis_is_up else ["Redis"]))
+    nodes, admitted = [Rate("messages", 2) for _ in range(2 if redis_is_up else 1)], []
+    for source, node in zip(["flood"] * 100 + [f"s{number}" for number in range(100)], cycle(nodes)):
         with suppress(Refused):
-            rate.check("cafe", source)
+            await node.check(memory, source)
             admitted.append(source)
     assert (admitted.count("flood"), len(admitted)) == (2, 2 * SOURCES_WORTH)
-    rate.check("clinic", "flood")
+    await nodes[0].check(replace(memory, tenant=f"{firm.tenant}b"), "flood")
+
+
+async def test_a_burst_of_chats_does_not_pass_the_limit(firm, monkeypatch):
+    monkeypatch.setattr(firm.node, "_max_chats", 3)
+    opening = (firm.node.open_chat(Arrival(firm.tenant, WEB_CHAT, (signed_in(),))) for _ in range(10))
+    outcomes = await asyncio.gather(*opening, return_exceptions=True)
+    assert sum(isinstance(each, Refused) for each in outcomes) == 7
 
 
 async def test_a_message_does_not_wait_behind_another_tenants_backlog():

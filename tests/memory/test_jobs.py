@@ -1,10 +1,11 @@
 import asyncio
 import os
 import signal
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 
 from memory import jobs as jobs_module
 from memory.errors import StoreUnavailable
+from memory.job_queue import JobQueue
 from memory.jobs import Jobs
 from memory.stores.opening import open_stores
 from memory.stores.settings import StoreSettings
@@ -14,8 +15,16 @@ from tests.support.waiting import until
 QUESTION = turn("When do you open?")
 
 
+class ConnectedJobs(Jobs):
+    @asynccontextmanager
+    async def running(self):
+        async with self._queue.connected(), super().running():
+            yield
+
+
 def jobs_of(stores, business, writer=None):
-    return Jobs(stores, business.embedder, {business.tenant: NO_CONSENT_NEEDED}, {business.tenant: writer})
+    tenants = {business.tenant: NO_CONSENT_NEEDED}
+    return ConnectedJobs(JobQueue(stores.database), business.embedder, tenants, {business.tenant: writer})
 
 
 async def queued(business):
@@ -109,8 +118,7 @@ async def test_a_failed_job_logs_none_of_the_customers_words(stores, business, m
     assert words not in caplog.text
 
 
-async def test_the_worker_goes_on_after_postgres_is_killed(tmp_path, embedder, tenant, monkeypatch):
-    monkeypatch.setattr(jobs_module, "RESTART_S", 0.1)
+async def test_the_worker_goes_on_after_postgres_is_killed(tmp_path, embedder, tenant):
     async with open_stores(tmp_path, StoreSettings()) as stores:
         business = Business(stores.database, embedder, tenant)
         jobs = jobs_of(stores, business)

@@ -22,6 +22,8 @@ from memory.redaction import redact
         ("4111 1111 1111 1111 12 28 737", "[card number]"),
         ("4111111111111111 12/28 737", "[card number] 12/28 [code]"),
         ("call 07700 900123, 4111 1111 1111 1111", "call 07700 900123, [card number]"),
+        ("5555-5555 5555-4444", "[card number]"),
+        ("5555/5555/5555/4444, Security: 737", "[card number], Security: [code]"),
         ("CVV: 737", "CVV: [code]"),
         ("the three digits on the back are 737", "the three digits on the back are [code]"),
         ("the security code is seven three seven", "the security code is [code]"),

@@ -24,6 +24,7 @@ from memory.conversation_log import get_conversation
 from memory.crm.account import Account
 from memory.customers import Profile, put_customer
 from memory.episodes import HistoryItem, import_history
+from memory.job_queue import JobQueue
 from memory.jobs import Jobs
 from memory.records import Record, put_record
 from memory.tenant import Memory
@@ -78,8 +79,10 @@ class Firm(Business):
         )
         tools = [*built_in_tools(), *definition.tools]
         brain = make_brain(definition, tools, embedder, llm.settings(**PATIENT) if llm else LlmSettings(), cache)
-        self.served = Tenant(definition, brain, self.memory, Courier(self, self, self._announce), "s" * 40)
-        self.jobs = Jobs(stores, embedder, {self.tenant: self.memory.keeping}, None)
+        courier = Courier(stores.database, self.tenant, self, self, self._announce)
+        self.served = Tenant(definition, brain, self.memory, courier, "s" * 40)
+        self.queue = JobQueue(stores.database)
+        self.jobs = Jobs(self.queue, embedder, {self.tenant: self.memory.keeping}, None)
         tokens = Tokens(stores.redis, watch)
         self.node = Node({self.tenant: self.served}, tokens, self.jobs, voice, max_calls, GatewaySettings())
 
@@ -178,20 +181,22 @@ async def make_firm(stores, watch, embedder, tenant, tmp_path, tmp_path_factory)
     """Takes more lines of agent.yaml."""
     async with AsyncExitStack() as stack:
 
-        async def make(yaml="", *, llm=None, tools=TOOLS, checks="", suffix="", **options):
+        async def make(yaml="", *, llm=None, tools=TOOLS, checks="", suffix="", in_worker=False, **options):
             folder = tmp_path / f"agent{suffix}"
             folder.mkdir()
             (folder / "agent.yaml").write_text(f"name: {tenant}{suffix}\nknowledge: faq.csv\ntools: tools.py\n{yaml}")
             (folder / "faq.csv").write_text(FAQ)
             (folder / "tools.py").write_text(tools)
             (folder / "guardrails.py").write_text(checks)
-            connections, definition = Connections(), load_definition(folder)
+            connections, definition = Connections(), load_definition(folder, in_worker=in_worker)
+            stack.callback(definition.code.close)
             stack.push_async_callback(connections.close)
             await connections.connect(definition, wait_s=120)
             definition, unusable = connections.bind(definition)
             parts = (definition, tmp_path_factory.getbasetemp() / "vectors", llm)
             firm = await asyncio.to_thread(Firm, stores, watch, embedder, *parts, **options)
             firm.unusable_tools = unusable
+            await stack.enter_async_context(firm.queue.connected())
             await stack.enter_async_context(firm.jobs.running())
             stack.push_async_callback(firm.node.close)
             return firm

@@ -38,6 +38,11 @@ class FakeHubSpot:
         ):
             self.app.add_api_route(path, serve, methods=[method])
 
+    def take_up(self, objects):
+        """Go on from an earlier run's, in which each deal's reference is V and its contact's id."""
+        self.objects, self._ids = objects, itertools.count(1001)
+        self._pairs = {(deal["properties"]["sameline_reference"][1:], id) for id, deal in objects["deals"].items()}
+
     async def add_contact(self, name, mobile):
         first, _, last = name.partition(" ")
         return (

@@ -41,8 +41,8 @@ def upgrade(url: str, *, app_role_logs_in: bool = False) -> None:
             if not has_our_schema(owner):
                 owner.execute(f"CREATE SCHEMA {SCHEMA}")
             owner.execute(f"SELECT set_config('search_path', '{SCHEMA}, ' || current_setting('search_path'), true)")
-            _run_alembic(connection)
             _upgrade_procrastinate(owner)
+            _run_alembic(connection)
             _isolate_tenants(owner)
             if sees_every_tenant(owner):
                 _grant_to_app_role(owner, app_role_logs_in)

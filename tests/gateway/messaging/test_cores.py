@@ -1,12 +1,9 @@
 """The parts that need no store and no clock."""
 
-from datetime import timedelta
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateway.messaging.burst import LONGEST_WAITS, Burst
-from gateway.messaging.outbox import pause_after
 from gateway.messaging.parts import parts_of
 
 
@@ -16,12 +13,6 @@ def test_each_message_prolongs_a_burst_but_not_for_ever():
     for at in range(101, 120):
         burst = burst.joined(at)
     assert burst.over_at == 108
-
-
-def test_the_pause_doubles_to_a_cap_and_is_never_less_than_the_provider_asks():
-    assert [pause_after(attempt, None, 0).total_seconds() for attempt in (1, 2, 3, 19)] == [1, 2, 4, 900]
-    assert pause_after(3, None, 1) == timedelta(seconds=2)
-    assert [pause_after(1, asked, 0).total_seconds() for asked in (-5, 120, float("inf"))] == [1, 120, 86_400]
 
 
 def test_a_reply_is_cut_between_sentences_and_never_in_a_link():
