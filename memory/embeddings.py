@@ -1,8 +1,9 @@
 """Sentence embeddings: one MiniLM model for each node."""
 
 import asyncio
+from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import onnxruntime
@@ -36,6 +37,7 @@ class Embedder:
         self._session._model_bytes = None  # Kept only to make the session again, which would cost 60 MB.
         # A customer's question never queues behind an import.
         self._questions = ThreadPoolExecutor(1, "embed-question")
+        self._waiting: deque[tuple[str, Future[Vectors]]] = deque()
         self._bulk = ThreadPoolExecutor(1, "embed-bulk")
 
     def encode(self, texts: Sequence[str]) -> Vectors:
@@ -49,8 +51,23 @@ class Embedder:
 
     async def embed_question(self, text: str) -> Vectors:
         """One vector, for a turn that is waiting."""
-        vectors = await asyncio.get_running_loop().run_in_executor(self._questions, self.encode, [text])
-        return np.asarray(vectors[0])
+        answer: Future[Vectors] = Future()
+        self._waiting.append((text, answer))
+        self._questions.submit(self._encode_waiting)
+        return await asyncio.wrap_future(answer)
+
+    def _encode_waiting(self) -> None:
+        """All together. While the event loop is busy, each run waits longer for the interpreter than it computes."""
+        taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), BATCH))]
+        wanted = [(text, answer) for text, answer in taken if answer.set_running_or_notify_cancel()]
+        try:
+            vectors = self.encode([text for text, _ in wanted])
+        except Exception as error:
+            for _, answer in wanted:
+                answer.set_exception(error)
+        else:
+            for (_, answer), vector in zip(wanted, vectors, strict=True):
+                answer.set_result(vector)
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
         return await asyncio.get_running_loop().run_in_executor(self._bulk, self.encode, texts)

@@ -17,6 +17,7 @@ from adapters.webrtc.signalling import Signalling
 from gateway.channel import CallFailed, Refused
 from memory.checks import TooManyAttempts
 from memory.errors import InvalidInput, NotFound, StoreUnavailable
+from sameline import readiness
 from sameline.admin import rehearsal
 from sameline.admin.access import authorise
 from sameline.admin.routes import admin_routes
@@ -97,8 +98,11 @@ def make_app(system: System) -> FastAPI:
         return {"status": "ok"}
 
     @app.get("/readyz")
-    async def readyz() -> dict[str, Any]:
-        """The models are warm. A store that is down does not make a node unready, since calls go on without it."""
+    async def readyz(response: Response) -> dict[str, Any]:
+        """The node can serve. A store that is down does not make it unready, since calls go on without one."""
+        if stopped := await readiness.faults(system.vital_parts):
+            response.status_code = 503
+            return {"status": "failing", "stopped": stopped, "stores_down": system.watch.down}
         return {"status": "ready", "stores_down": system.watch.down}
 
     return app

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -65,6 +65,8 @@ class System:
     metrics: Metrics
     sip: SipServer | None
     demo: DemoInbox | None
+    vital_parts: dict[str, Callable[[], bool]]
+    """By name: whether it still works."""
 
 
 @asynccontextmanager
@@ -149,6 +151,7 @@ async def running(
             metrics=metrics,
             sip=sip,
             demo=inbox,
+            vital_parts={"speech": lambda: speech.is_working, "sip": lambda: sip is None or sip.is_working},
         )
 
 

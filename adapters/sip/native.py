@@ -31,6 +31,11 @@ class ExtendedRuntime(Runtime):
         for gives_pointer in ("uag_call_find", "call_get_ua", "baresip_network"):
             getattr(self._c, gives_pointer).restype = c_void_p
 
+    @property
+    def is_running(self) -> bool:
+        """Its own watchdog marks it dead if its thread ends or stops answering."""
+        return self._state == "running"
+
     async def sender(self, call_id: str) -> str | None:
         """The address that the call's INVITE really came from; None if the call has gone."""
 

@@ -44,6 +44,10 @@ class SipServer:
         """Those that are ringing or bridged too."""
         return len(self._calls)
 
+    @property
+    def is_working(self) -> bool:
+        return self._stack.is_running
+
     def address(self, tenant: str) -> str:
         host = "127.0.0.1" if self._host.is_unspecified else in_uri(self._host)
         return f"sip:{quote(tenant)}@{host}:{self._settings.sip_port}"

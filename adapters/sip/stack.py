@@ -53,6 +53,10 @@ class Stack:
         self._trunk: UserAgent | None = None
         self._call_ids: dict[int, str] = {}
 
+    @property
+    def is_running(self) -> bool:
+        return self._runtime.is_running
+
     async def start(self, host: Address) -> None:
         await asyncio.to_thread(check_ports_and_files, self._settings, host)
         # Below these levels its records carry callers' addresses, or repeat what we say.

@@ -23,7 +23,10 @@ LONGEST_DEFERENCE_S = 0.1
 
 
 class Schedule:
-    def __init__(self, take_turn: Callable[[Key], Awaitable[bool]], at_once: int) -> None:
+    def __init__(
+        self, take_turn: Callable[[Key], Awaitable[bool]], at_once: int, has_calls: Callable[[], bool] = lambda: False
+    ) -> None:
+        self._has_calls = has_calls
         self._take_turn = take_turn
         self._room = asyncio.Semaphore(at_once)
         # A tenant with a backlog queues for its own share first, so another's thread is never behind all of it.
@@ -63,7 +66,8 @@ class Schedule:
                     await asyncio.sleep(wait_s)
                     continue
                 async with self._shares[key[0]], self._room:
-                    await self._give_way()
+                    if self._has_calls():
+                        await self._give_way()
                     del self._bursts[key]
                     if not self._stopping and await self._turn(key) and key not in self._bursts:
                         self.wake(key, 0)
@@ -72,7 +76,7 @@ class Schedule:
             del self._tasks[key]
 
     async def _give_way(self) -> None:
-        """Calls and acknowledgements cannot wait, and a reply can. Turns start one by one, as the loop has slack."""
+        """A call cannot wait, and a reply can. Turns start one by one, as the loop has slack."""
         async with self._starting:
             first_at, calm = time.monotonic(), 0
             while calm < CALM_PROBES and (probed_at := time.monotonic()) - first_at < LONGEST_DEFERENCE_S:

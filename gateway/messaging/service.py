@@ -50,7 +50,7 @@ class Messaging:
         self.outbox = Outbox(self._id, queue, messengers, rate_limits=settings.rate_limits)
         quiet = timedelta(seconds=settings.thread_quiet_s)
         answerer = Answerer(self._id, tenants, messengers, self._threads, self.outbox, transcribe, quiet)
-        self._schedule = Schedule(answerer.take_turn, settings.max_message_turns)
+        self._schedule = Schedule(answerer.take_turn, settings.max_message_turns, lambda: node.load().calls > 0)
         node.outlets.update({channel: self._for_operator for own in messengers.values() for channel in own})
 
     def mailbox(self, tenant: str, channel: str) -> Mailbox:

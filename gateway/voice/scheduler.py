@@ -1,6 +1,7 @@
 """One queue for all of a node's speech work, ordered by who would notice a delay first."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+STALLED_S = 60.0
 RUNNING_DRY_S = 0.45
 """A reply with less sound than this in hand goes before all else. It covers a job under way, and the reply's own."""
 
@@ -38,9 +40,16 @@ class Scheduler:
         self._jobs: list[tuple[Need, Future[Any], Callable[[], Any]]] = []
         self._changed = threading.Condition()
         self._closed = False
+        self._busy_since: dict[threading.Thread, float] = {}
         self._workers = [threading.Thread(target=self._work, name="speech", daemon=True) for _ in range(workers)]
         for worker in self._workers:
             worker.start()
+
+    @property
+    def is_stalled(self) -> bool:
+        """Every worker has died, or has been at one job for far longer than any takes."""
+        stale = time.monotonic() - STALLED_S
+        return not any(each.is_alive() and self._busy_since.get(each, math.inf) > stale for each in self._workers)
 
     async def run(self, need: Need, job: Callable[[], T]) -> T:
         """If this is cancelled, a job that has not started never does."""
@@ -74,8 +83,10 @@ class Scheduler:
             now = time.monotonic()
             _, future, job = self._jobs.pop(min(range(len(self._jobs)), key=lambda i: self._jobs[i][0].rank(now)))
         if future.set_running_or_notify_cancel():
+            self._busy_since[threading.current_thread()] = now
             try:
                 future.set_result(job())
             except Exception as error:
                 future.set_exception(error)
+            del self._busy_since[threading.current_thread()]
         return True

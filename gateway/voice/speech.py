@@ -76,6 +76,10 @@ class Speech:
         self._loading = asyncio.Lock()
         self._sentences_of = functools.lru_cache(64)(sentences_of)
 
+    @property
+    def is_working(self) -> bool:
+        return not self._scheduler.is_stalled
+
     @classmethod
     async def load(cls, settings: SpeechSettings) -> "Speech":
         """Raises `SetupError`."""

@@ -1,35 +1,31 @@
 """Copying all that lasts: to a file, from a file, or from the embedded Postgres to the operator's.
 
-A backup is the schema `sameline` as gzipped SQL, with no owner and no grant, so that any login can restore it.
+A backup is a header and the lines of `memory.stores.dump`, gzipped. Any login that may own the tables can restore it.
 """
 
 import gzip
 import os
-import subprocess
 import tempfile
 import time
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from memory.errors import SetupError
 from memory.stores.database import APP_ROLE, CONNECT_S, SCHEMA
-from memory.stores.embedded import server_environment
-from memory.stores.embedded_postgres import program
-from memory.stores.migrations.upgrade import has_our_schema, holds, require_pgvector, sees_every_tenant
-from memory.stores.opening import postgres_faults
+from memory.stores.dump import dump, load
+from memory.stores.migrations.upgrade import Owner, has_our_schema, holds, migrating
+from memory.stores.opening import postgres_faults, refuse_transaction_pooling
 
-HEADER = b"-- Sameline backup, format 1\n"
-LOCK_WAIT = "60s"
+HEADER = b"-- Sameline backup, format 2\n"
+READABLE = (b"-- Sameline backup, format 1\n", HEADER)
 LEAVING_S = 2
 """A connection that has just been closed is listed for a moment more."""
-_TOO_NEW = b"SET transaction_timeout = 0;\n"
-"""pg_dump 18 writes this, and servers before 17 refuse it."""
 
 
 def back_up(url: str, file: Path) -> None:
@@ -54,8 +50,8 @@ def back_up(url: str, file: Path) -> None:
 def restore(url: str, file: Path, *, replace: bool) -> None:
     try:
         with gzip.open(file) as lines:
-            if lines.readline(len(HEADER)) != HEADER:
-                raise SetupError(f"{file} was not made by `sameline backup`.")
+            if lines.readline(len(HEADER)) not in READABLE:
+                raise SetupError(f"{file} was not made by `sameline backup`, or was made by a newer one.")
             _load(url, lines, replace)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise SetupError(f"{file} is damaged, or was not made by `sameline backup`. Nothing was changed.") from None
@@ -74,37 +70,22 @@ def _dump(url: str) -> Generator[bytes]:
     with _connected(url) as owner:
         if not has_our_schema(owner):
             raise SetupError("Sameline has never run on this database. Check --data and SAMELINE_DATABASE_URL.")
-        if not sees_every_tenant(owner):
-            raise SetupError(
-                "Row-level security hides tenants from this login. For a backup, set SAMELINE_DATABASE_URL to a "
-                "superuser's, or to one with BYPASSRLS and pg_read_all_data."
-            )
-    options = [f"--schema={SCHEMA}", "--no-owner", "--no-privileges", f"--lock-wait-timeout={LOCK_WAIT}"]
-    with _running("pg_dump", url, options, stdout=subprocess.PIPE) as process:
-        yield from process.stdout or ()
+        yield from dump(owner)
 
 
 def _load(url: str, lines: Iterable[bytes], replace: bool) -> None:
     """In one transaction, which is committed only after the last line."""
     with _connected(url) as owner:
         _require_no_gateway(owner)
+    with _encrypted(url) as safe_url, migrating(safe_url) as (owner, migrate):
         if has_our_schema(owner) and not replace:
             raise SetupError("Sameline has run on that database already. Add --replace to discard what it holds.")
-        require_pgvector(owner)
-    options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"]
-    with (
-        _running("psql", url, options, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process,
-        suppress(BrokenPipeError),
-    ):
-        assert process.stdin
-        with process.stdin as script:
-            script.write(f"BEGIN; SET client_min_messages = error; SET lock_timeout = '{LOCK_WAIT}';".encode())
-            script.write(f"DROP SCHEMA IF EXISTS {SCHEMA} CASCADE;\n".encode())
-            script.writelines(line for line in lines if line != _TOO_NEW)
-            script.write(b"ANALYZE; COMMIT;\n")
+        owner.execute("SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '60s'")
+        owner.execute(f"DROP SCHEMA IF EXISTS {SCHEMA} CASCADE")
+        load(owner, migrate, lines)
 
 
-def _require_no_gateway(owner: psycopg.Connection[Any]) -> None:
+def _require_no_gateway(owner: Owner) -> None:
     others = f"datname = current_database() AND pid <> pg_backend_pid() AND usename IN (current_user, '{APP_ROLE}')"
     give_up_at = time.monotonic() + LEAVING_S
     while holds(owner, f"count(*) > 0 FROM pg_stat_activity WHERE {others}"):
@@ -114,21 +95,33 @@ def _require_no_gateway(owner: psycopg.Connection[Any]) -> None:
 
 
 @contextmanager
-def _connected(url: str) -> Iterator[psycopg.Connection[Any]]:
-    with postgres_faults(url), psycopg.connect(url, connect_timeout=CONNECT_S, autocommit=True) as connection:
-        yield connection
+def _connected(url: str) -> Iterator[Owner]:
+    with _encrypted(url) as safe_url:
+        refuse_transaction_pooling(safe_url)
+        with psycopg.connect(safe_url, connect_timeout=CONNECT_S, autocommit=True, client_encoding="utf8") as owner:
+            yield owner
 
 
 @contextmanager
-def _running(name: str, url: str, options: list[str], **pipes: Any) -> Iterator[subprocess.Popen[bytes]]:
-    """The password goes in the environment, where other users cannot read it."""
-    parts: dict[str, Any] = conninfo_to_dict(url, connect_timeout=CONNECT_S)
-    env = server_environment() | {"PGPASSWORD": parts.pop("password", ""), "PGCLIENTENCODING": "utf8"}
-    command = [str(program(name)), *options, "--no-password", f"--dbname={make_conninfo(**parts)}"]
-    with tempfile.TemporaryFile() as errors:
-        with subprocess.Popen(command, stderr=errors, env=env, **pipes) as process:
-            yield process
-        if process.returncode:
-            errors.seek(0)
-            cause = errors.readline().decode(errors="replace").strip()
-            raise SetupError(f"{name} failed, and nothing was changed ({cause}).")
+def _encrypted(url: str) -> Iterator[str]:
+    """Left to itself, libpq goes on in plain text if the server has no TLS. Here that has to be asked for."""
+    with postgres_faults(url):
+        parts = conninfo_to_dict(url)
+        hosts = str(parts.get("hostaddr") or parts.get("host") or os.environ.get("PGHOST", "")).split(",")
+        mode = parts.get("sslmode") or os.environ.get("PGSSLMODE", "prefer")
+        insists = mode in ("allow", "prefer") and not all(map(_is_this_machine, hosts))
+        try:
+            yield make_conninfo(url, sslmode="require") if insists else url
+        except psycopg.OperationalError as error:
+            if not (insists and "does not support SSL" in str(error)):
+                raise
+            raise SetupError(
+                "That Postgres has no TLS, so every customer's data would cross the network in plain text. "
+                "Turn TLS on there, or add sslmode=disable to SAMELINE_DATABASE_URL if the network is private."
+            ) from None
+
+
+def _is_this_machine(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host in ("", "localhost") or host.startswith(("/", "@"))

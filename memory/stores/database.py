@@ -44,11 +44,15 @@ _REFUSALS = (
 OUTAGES = (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout, *_REFUSALS)
 """The faults that are the server's and not the statement's, so that the same work may succeed later."""
 
+SEARCH_PATH = f"""concat_ws(', ', '{SCHEMA}',
+    (SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'), 'public')"""
+"""In SQL. A managed server may keep pgvector in a schema that is on no default path."""
+
 # A login that could bypass row-level security gives that up before it does anything else.
 _SESSION = f"""
     SELECT set_config('role', '{APP_ROLE}', false) FROM pg_roles
     WHERE rolname = current_user AND (rolsuper OR rolbypassrls);
-    SELECT set_config('search_path', '{SCHEMA}, ' || current_setting('search_path'), false);
+    SELECT set_config('search_path', {SEARCH_PATH}, false);
     SET statement_timeout = {round(STATEMENT_S * 1000)};
     SET idle_in_transaction_session_timeout = '60s';
     SET timezone = 'UTC';

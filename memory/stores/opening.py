@@ -1,9 +1,11 @@
 """Opening both stores: the operator's by URL, or the embedded ones in the data folder."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -15,15 +17,16 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.exceptions import RedisError
 
 from memory.errors import SetupError
-from memory.stores.database import APP_ROLE, Database
+from memory.stores.database import APP_ROLE, CONNECT_S, Database
 from memory.stores.embedded import using
 from memory.stores.embedded_postgres import EmbeddedPostgres
 from memory.stores.embedded_redis import EmbeddedRedis
-from memory.stores.migrations.upgrade import upgrade
+from memory.stores.migrations.upgrade import holds, upgrade
 from memory.stores.settings import StoreSettings
 
 REDIS_DEADLINE_S = 2.0
 REDIS_CONNECTIONS = 64
+POOLER_PROBE_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,28 @@ async def _check_redis(redis: Redis) -> None:
 
 def _migrate(url: str, embedded: bool) -> None:
     with postgres_faults(url):
+        if not embedded:
+            refuse_transaction_pooling(url)
         upgrade(url, app_role_logs_in=embedded)
+
+
+def refuse_transaction_pooling(url: str) -> None:
+    """Behind such a pooler a connection would lose its role, and never hear that a customer has been forgotten."""
+    connect = partial(psycopg.connect, url, connect_timeout=CONNECT_S, autocommit=True, prepare_threshold=None)
+    with connect() as listener:
+        if holds(listener, f"pg_backend_pid() = {listener.info.backend_pid}"):
+            return  # A pooler makes up a process id of its own.
+        channel = f"sameline_probe_{secrets.token_hex(8)}"
+        listener.execute(f"LISTEN {channel}")
+        with connect() as other:
+            other.execute(f"NOTIFY {channel}")
+        heard = list(listener.notifies(timeout=POOLER_PROBE_S, stop_after=1))
+        listener.execute(f"UNLISTEN {channel}")
+    if not heard:
+        raise SetupError(
+            "SAMELINE_DATABASE_URL leads to a pooler in transaction mode, such as PgBouncer or Supabase's port 6543. "
+            "Sameline needs a session of its own: use the direct address, or the pooler's session mode."
+        )
 
 
 @contextmanager

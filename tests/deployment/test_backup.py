@@ -104,9 +104,11 @@ async def test_moving_to_the_operators_own_keeps_every_row_and_the_tenants_apart
         monkeypatch.setenv("SAMELINE_DATABASE_URL", url)
         await run("move", "--data", data)
         assert await contents(tmp_path / "node", url) == rows
-        with pytest.raises(SetupError, match="hides tenants from this login"):
-            await run("backup", tmp_path / "part.gz")
-    assert list(tmp_path.glob("*part.gz*")) == []
+        await run("backup", tmp_path / "theirs.gz")
+        assert await contents(tmp_path / "node", url) == rows
+    monkeypatch.delenv("SAMELINE_DATABASE_URL")
+    await run("restore", tmp_path / "theirs.gz", "--data", tmp_path / "back")
+    assert await contents(tmp_path / "back") == rows
 
 
 async def test_a_folder_with_no_database_is_not_backed_up_as_if_it_were_empty(tmp_path):

@@ -39,9 +39,9 @@ class FakeHubSpot:
             self.app.add_api_route(path, serve, methods=[method])
 
     def take_up(self, objects):
-        """Go on from an earlier run's, in which each deal's reference is V and its contact's id."""
+        """Go on from an earlier run's, in which each deal was made straight after its contact."""
         self.objects, self._ids = objects, itertools.count(1001)
-        self._pairs = {(deal["properties"]["sameline_reference"][1:], id) for id, deal in objects["deals"].items()}
+        self._pairs = {(str(int(id) - 1), id) for id in objects["deals"]}
 
     async def add_contact(self, name, mobile):
         first, _, last = name.partition(" ")

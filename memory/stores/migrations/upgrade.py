@@ -1,6 +1,6 @@
 """Bringing a database up to date, in one transaction that nodes take in turn."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
@@ -15,7 +15,7 @@ from psycopg import sql
 from psycopg.rows import TupleRow
 
 from memory.errors import SetupError
-from memory.stores.database import APP_ROLE, CONNECT_S, SCHEMA, TENANT_SETTING
+from memory.stores.database import APP_ROLE, CONNECT_S, SCHEMA, SEARCH_PATH, TENANT_SETTING
 
 FOLDER = Path(__file__).parent
 OLDEST_PGVECTOR = (0, 7)
@@ -33,19 +33,30 @@ _ISOLATE = f"""
 
 def upgrade(url: str, *, app_role_logs_in: bool = False) -> None:
     """Blocks. Raises SetupError, or psycopg's own errors."""
+    with migrating(url) as (owner, migrate):
+        migrate("head")
+        if sees_every_tenant(owner):
+            _grant_to_app_role(owner, app_role_logs_in)
+
+
+@contextmanager
+def migrating(url: str) -> Iterator[tuple[Owner, Callable[[str], None]]]:
+    """One transaction, and a function that brings the schema up to a revision."""
     with psycopg.connect(url, connect_timeout=CONNECT_S, client_encoding="utf8") as owner:
         engine = sqlalchemy.create_engine("postgresql+psycopg://", creator=lambda: owner, poolclass=sqlalchemy.NullPool)
         with engine.begin() as connection:
             owner.execute("SELECT pg_advisory_xact_lock(hashtext('sameline migrations'))")
             require_pgvector(owner)
-            if not has_our_schema(owner):
-                owner.execute(f"CREATE SCHEMA {SCHEMA}")
-            owner.execute(f"SELECT set_config('search_path', '{SCHEMA}, ' || current_setting('search_path'), true)")
-            _upgrade_procrastinate(owner)
-            _run_alembic(connection)
-            _isolate_tenants(owner)
-            if sees_every_tenant(owner):
-                _grant_to_app_role(owner, app_role_logs_in)
+
+            def migrate(revision: str) -> None:
+                if not has_our_schema(owner):
+                    owner.execute(f"CREATE SCHEMA {SCHEMA}")
+                _upgrade_procrastinate(owner)
+                _run_alembic(connection, revision)
+                if revision == "head":
+                    _isolate_tenants(owner)
+
+            yield owner, migrate
 
 
 def run_sql(name: str) -> None:
@@ -93,6 +104,7 @@ def require_pgvector(owner: Owner) -> None:
     [(version,)] = owner.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
     if tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
         raise SetupError(f"pgvector {version} is too old. Install 0.7 or later and run: ALTER EXTENSION vector UPDATE")
+    owner.execute(f"SELECT set_config('search_path', {SEARCH_PATH}, true)")
     try:
         owner.execute("SELECT unit <#> unit FROM CAST(array_fill(1, ARRAY[384]) AS halfvec) AS unit")
     except psycopg.OperationalError:
@@ -103,11 +115,11 @@ def require_pgvector(owner: Owner) -> None:
         ) from None
 
 
-def _run_alembic(connection: sqlalchemy.Connection) -> None:
+def _run_alembic(connection: sqlalchemy.Connection, revision: str) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     try:
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)
     except CommandError as error:
         raise SetupError(f"The database was set up by a newer Sameline ({error}). Upgrade this one.") from None
 
@@ -144,9 +156,24 @@ def _grant_to_app_role(owner: Owner, logs_in: bool) -> None:
     if holds(owner, f"rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = '{APP_ROLE}'"):
         raise SetupError(f"{APP_ROLE} can read every tenant. Run: ALTER ROLE {APP_ROLE} NOSUPERUSER NOBYPASSRLS")
     if not holds(owner, "rolsuper FROM pg_roles WHERE rolname = current_user"):
-        owner.execute(f"GRANT {APP_ROLE} TO CURRENT_USER")
+        # By name: `TO CURRENT_USER` crashes some of Supabase's builds.
+        [(login,)] = owner.execute("SELECT current_user")
+        owner.execute(sql.SQL(f"GRANT {APP_ROLE} TO {{}}").format(sql.Identifier(login)))
+    _open_pgvector_to_app_role(owner)
     owner.execute(
         f"""GRANT USAGE ON SCHEMA {SCHEMA} TO {APP_ROLE};
             GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA {SCHEMA} TO {APP_ROLE};
             GRANT USAGE ON ALL SEQUENCES IN SCHEMA {SCHEMA} TO {APP_ROLE}"""
     )
+
+
+def _open_pgvector_to_app_role(owner: Owner) -> None:
+    """Supabase keeps extensions in a schema that only named roles may use."""
+    usable = f"has_schema_privilege('{APP_ROLE}', extnamespace, 'USAGE') FROM pg_extension WHERE extname = 'vector'"
+    if holds(owner, usable):
+        return
+    [(schema,)] = owner.execute("SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
+    grant = f"GRANT USAGE ON SCHEMA {schema} TO {APP_ROLE}"
+    owner.execute(grant)
+    if not holds(owner, usable):
+        raise SetupError(f"{APP_ROLE} cannot use pgvector. As the owner of its schema, run: {grant}")

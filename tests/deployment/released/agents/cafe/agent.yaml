@@ -1,0 +1,3 @@
+name: cafe
+knowledge: [faq.csv]
+tools: tools.py

@@ -1,0 +1,3 @@
+name: clinic
+country: GB
+memory: {log_days: 30}
