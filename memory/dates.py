@@ -3,6 +3,8 @@
 import re
 from datetime import date, timedelta
 
+from memory.locales import writes_month_first
+
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -12,7 +14,6 @@ _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 
 _DAYS_AWAY = {"the day before yesterday": -2, "yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 _DAYS_AWAY |= {"the day after tomorrow": 2}
 _WEEKS_AWAY = {"last": -1, "this": 0, "next": 1}
-_MONTH_FIRST_COUNTRIES = {"US", "CA", "PH"}
 
 _WEEKDAY = "|".join(_WEEKDAYS)
 _SPAN = rf"(?:\d\d?|{'|'.join(_COUNTS)}) (?:day|week|fortnight)s?"
@@ -36,7 +37,7 @@ def pin_dates(text: str, today: date, country: str) -> str:
     def pinned(match: re.Match[str]) -> str:
         day, whole_week = _resolve(match, today)
         month = _MONTHS[day.month - 1].title()
-        written = f"{month} {day.day}," if country in _MONTH_FIRST_COUNTRIES else f"{day.day} {month}"
+        written = f"{month} {day.day}," if writes_month_first(country) else f"{day.day} {month}"
         return f"{match[0]} ({'week of ' if whole_week else ''}{written} {day.year})"
 
     return _RELATIVE.sub(pinned, text)

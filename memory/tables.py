@@ -12,10 +12,14 @@ from pathlib import Path
 import charset_normalizer
 import openpyxl
 
+from memory.cell_formats import shown
 from memory.errors import InvalidInput
 
 MAX_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 500_000_000
+MAX_UNPACKED_BYTES_AS_SHOWN = 50_000_000
+"""Lower, since a workbook is then held in memory whole."""
+MAX_CELLS_AS_SHOWN = 2_000_000
 MAX_ROWS = 500_000
 MAX_SHEET_COLUMNS = 1000
 HEADER_WITHIN_ROWS = 50
@@ -55,8 +59,11 @@ class _Header:
         return sum(map(bool, self.positions.values()))
 
 
-def read_table(path: Path, columns: Mapping[str, Column]) -> list[Row]:
-    """The rows below the header, without the empty ones. Blocks; raises InvalidInput."""
+def read_table(path: Path, columns: Mapping[str, Column], *, as_shown: bool = False) -> list[Row]:
+    """The rows below the header, without the empty ones. Blocks; raises InvalidInput.
+
+    `as_shown` reads a workbook as a person sees it: values in their formats, and no hidden row or column.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -67,7 +74,9 @@ def read_table(path: Path, columns: Mapping[str, Column]) -> list[Row]:
             raise InvalidInput(f"is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
         if content.startswith(b"\xd0\xcf\x11\xe0"):
             raise InvalidInput("is an old or password-protected Excel file. Save it as plain .xlsx or as CSV.")
-        return _read_workbook(content, columns) if content.startswith(b"PK\x03\x04") else _read_csv(content, columns)
+        if content.startswith(b"PK\x03\x04"):
+            return _read_workbook(content, columns, as_shown)
+        return _read_csv(content, columns)
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from None
 
@@ -100,15 +109,16 @@ def _csv_lines(text: str, separator: str, strict: bool) -> Iterator[_Line]:
             raise InvalidInput(f"line {line} has a stray or unclosed quote ({error}). Mend its quotes.") from None
 
 
-def _read_workbook(content: bytes, columns: Mapping[str, Column]) -> list[Row]:
+def _read_workbook(content: bytes, columns: Mapping[str, Column], as_shown: bool) -> list[Row]:
+    limit, lines = (MAX_UNPACKED_BYTES_AS_SHOWN, _shown_lines) if as_shown else (MAX_UNPACKED_BYTES, _sheet_lines)
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_UNPACKED_BYTES:
-            raise InvalidInput(f"unpacks to more than {MAX_UNPACKED_BYTES // 1_000_000} MB. Split it.")
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > limit:
+            raise InvalidInput(f"unpacks to more than {limit // 1_000_000} MB. Split it.")
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=not as_shown, data_only=True)
         headers = {
             sheet.title: header
             for sheet in book.worksheets
-            if sheet.sheet_state == "visible" and (header := _find_header(_sheet_lines(book, sheet.title), columns))
+            if sheet.sheet_state == "visible" and (header := _find_header(lines(book, sheet.title), columns))
         }
         if not headers:
             raise _no_header(columns)
@@ -116,7 +126,7 @@ def _read_workbook(content: bytes, columns: Mapping[str, Column]) -> list[Row]:
         best, *rivals = (title for title, header in headers.items() if header.matches == most)
         if rivals:
             raise InvalidInput(f"the sheets {best!r} and {rivals[0]!r} both fit. Save each as a file of its own.")
-        return _rows(_sheet_lines(book, best), headers[best])
+        return _rows(lines(book, best), headers[best])
     except InvalidInput:
         raise
     except Exception as error:  # openpyxl lets its parsers' errors through, of any type.
@@ -128,6 +138,25 @@ def _sheet_lines(book: openpyxl.Workbook, title: str) -> Iterator[_Line]:
     sheet.reset_dimensions()  # Some exporters state them wrongly.
     for line, cells in enumerate(sheet.iter_rows(), 1):
         yield line, [_sheet_text(cell.value, cell.number_format) for cell in cells[:MAX_SHEET_COLUMNS]]
+
+
+def _shown_lines(book: openpyxl.Workbook, title: str) -> Iterator[_Line]:
+    sheet = book[title]
+    hidden = {
+        column
+        for span in sheet.column_dimensions.values()
+        if span.hidden and span.min and span.max
+        for column in range(span.min, span.max + 1)
+    }
+    width = min(sheet.max_column, MAX_SHEET_COLUMNS)
+    if width * sheet.max_row > MAX_CELLS_AS_SHOWN:
+        raise InvalidInput(f"the sheet {title!r} spans over {MAX_CELLS_AS_SHOWN:,} cells. Delete its unused rows.")
+    # Cells merged downwards, such as one answer beside several questions, belong to each of their rows.
+    tops = {(row, span.min_col): span.min_row for span in sheet.merged_cells.ranges for row, _ in span.left}
+    for line in range(1, sheet.max_row + 1):
+        if line not in sheet.row_dimensions or not sheet.row_dimensions[line].hidden:
+            cells = [sheet.cell(tops.get((line, at), line), at) for at in range(1, width + 1) if at not in hidden]
+            yield line, [_cell_text(shown(cell.value, cell.number_format)) for cell in cells]
 
 
 def _sheet_text(value: object, number_format: str | None) -> str:

@@ -65,7 +65,7 @@ def _read_file(path: Path, folder: Path) -> list[Passage]:
 
 def _table(path: Path, source: str) -> list[Passage]:
     passages = []
-    for row in read_table(path, _COLUMNS):
+    for row in read_table(path, _COLUMNS, as_shown=True):
         question, answer, link, others = (row.values[column].strip() for column in _COLUMNS)
         if row.problem:
             raise SetupError(f"{path}, line {row.line}: {row.problem}")
@@ -108,17 +108,15 @@ def _text(path: Path, source: str) -> list[Passage]:
 
 
 def _word(path: Path, source: str) -> list[Passage]:
-    import mammoth
+    from agent.knowledge.word import word_html
 
-    with path.open("rb") as file:
-        html = mammoth.convert_to_html(file, convert_image=lambda image: []).value
-    return passages_of(outline_html(html)[0], source)
+    return passages_of(outline_html(word_html(path))[0], source)
 
 
 def _pdf(path: Path, source: str) -> list[Passage]:
-    from pypdf import PdfReader
+    from agent.knowledge.pdf import pdf_text
 
-    text = "\n".join(page.extract_text() for page in PdfReader(path).pages)
+    text = pdf_text(path)
     if not text.strip():
         raise SetupError(f"{path}: the PDF holds only pictures. Run text recognition on it, or use its original.")
     return passages_of(outline_text(text), source)

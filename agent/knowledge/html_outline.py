@@ -2,11 +2,13 @@
 
 from html.parser import HTMLParser
 
+from agent.knowledge.html_visibility import visible_html
 from agent.knowledge.outline import Block
+from agent.knowledge.table_outline import Cell, outline_table
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary", "caption"}
 _BREAKS = {"p", "div", "section", "article", "main", "li", "ul", "ol", "dd", "pre", "blockquote", "details", "body"}
-_NOT_CONTENT = {"title", "script", "style", "nav", "noscript", "template", "svg", "select", "s", "del"}
+_NOT_CONTENT = {"title", "script", "style", "nav", "noscript", "template", "svg", "select", "s", "strike", "del"}
 _BOLD = {"b", "strong"}
 _BOLD_HEADING_WORDS = 12
 
@@ -19,7 +21,7 @@ class _Outliner(HTMLParser):
         self._text = ""
         self._all_bold = True
         self._open = dict.fromkeys(_NOT_CONTENT | _BOLD | {"ul", "ol"}, 0)
-        self._table: list[list[str]] | None = None
+        self._table: list[list[Cell]] | None = None
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag == "link" and ("rel", "canonical") in attrs:
@@ -30,7 +32,9 @@ class _Outliner(HTMLParser):
         elif self._table is not None and tag == "tr":
             self._table.append([])
         elif self._table and tag in ("td", "th"):
-            self._table[-1].append("")
+            spans = [dict(attrs).get(name) or "" for name in ("rowspan", "colspan")]
+            rows, columns = (max(1, int(span)) if span.isdecimal() and len(span) < 5 else 1 for span in spans)
+            self._table[-1].append(Cell("", tag == "th", rows, columns))
         elif tag == "br":
             self.handle_data(" ")
         elif tag in _HEADINGS or tag in _BREAKS:
@@ -50,7 +54,7 @@ class _Outliner(HTMLParser):
         if any(self._open[tag] for tag in _NOT_CONTENT):
             return
         if self._table and self._table[-1]:
-            self._table[-1][-1] += data
+            self._table[-1][-1].text += data
         else:
             self._text += data
             self._all_bold &= not data.strip() or any(self._open[tag] for tag in _BOLD)
@@ -66,25 +70,15 @@ class _Outliner(HTMLParser):
         self.handle_data(" ")
 
     def _end_table(self) -> None:
-        """Each row becomes a sentence that stands alone: "Annual service: price £89, time 1 hour"."""
-        rows = [[" ".join(cell.split()) for cell in row] for row in self._table or [] if any(map(str.strip, row))]
-        self._table = None
+        table, self._table = self._table, None
         self.flush()
-        # A first row with a figure in it is data: Word and hand-written pages do not mark their headers.
-        header = rows.pop(0) if len(rows) > 1 and not any(map(str.isdigit, "".join(rows[0]))) else []
-        for first, *cells in rows:
-            labels = header[1:] if len(cells) > 1 and len(header) == len(cells) + 1 else [""] * len(cells)
-            facts = ", ".join(f"{label} {cell}".strip() for label, cell in zip(labels, cells, strict=True) if cell)
-            if first.endswith("?"):
-                self.blocks += [Block("heading", first), Block("paragraph", " ".join(cells))]
-            else:
-                self.blocks.append(Block("row", f"{first}: {facts}".strip(": ")))
+        self.blocks += outline_table(table or [])
 
 
 def outline_html(html: str) -> tuple[list[Block], str]:
     """The page's blocks, and its canonical address if it gives one."""
     outliner = _Outliner()
-    outliner.feed(html)
+    outliner.feed(visible_html(html))
     outliner.close()
     outliner.flush()
     return outliner.blocks, outliner.url

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from agent.understand.figures import Found, blank
+from memory.locales import writes_month_first
 
-_MONTH_FIRST = {"US", "PH"}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _MONTH = (
@@ -68,7 +68,7 @@ def _iso(match: re.Match[str], calendar: Calendar) -> date:
 
 def _numeric(match: re.Match[str], calendar: Calendar) -> date:
     day, month = int(match[1]), int(match[2])
-    if month > 12 or (calendar.country in _MONTH_FIRST and day <= 12):
+    if month > 12 or (writes_month_first(calendar.country) and day <= 12):
         day, month = month, day
     return _day_of_year(calendar, match[3], month, day)
 

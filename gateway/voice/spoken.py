@@ -6,8 +6,9 @@ from datetime import date
 
 from num2words import num2words
 
+from memory.locales import writes_month_first
+
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
-MONTH_FIRST = frozenset({"US", "PH"})
 CURRENCIES = {"£": ("pound", "penny", "pence"), "$": ("dollar", "cent", "cents"), "€": ("euro", "cent", "cents")}
 SCALES = {"k": "thousand", "m": "million", "bn": "billion"}
 UNITS = {
@@ -71,7 +72,7 @@ def _digits_apart(match: re.Match[str]) -> str:
 
 class _English:
     def __init__(self, country: str) -> None:
-        self._month_first = country in MONTH_FIRST
+        self._month_first = writes_month_first(country)
 
     def rules(self) -> list[tuple[str, Callable[[re.Match[str]], str]]]:
         """Each leaves no digits behind, so that a later one cannot read them again."""
