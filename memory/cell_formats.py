@@ -55,7 +55,7 @@ def _number(value: Decimal, sections: list[str]) -> str:
         return f"{value.normalize():f}"  # conditions, fractions and exponents: the exact value serves as well
     if len(figures) > 1:  # digits in groups, as in a phone number
         digits = str(abs(int(value))).zfill(sum(code.count("0") for code in figures))
-        parts = []
+        parts: list[str] = []
         for code in reversed(figures[1:]):
             digits, parts = digits[: -len(code)], [digits[-len(code) :], *parts]
         filled = iter([digits, *parts])

@@ -149,7 +149,8 @@ def test_text_that_runs_to_the_foot_of_the_page_is_kept(tmp_path):
             ["Twin: Summer 1 night £80, Summer 2 nights £150."],
         ),
         (
-            "<tr><th>Cut<th>60 minutes<tr><td colspan=2>Men<tr><td>Trim<td>£9<tr><td colspan=2>Women<tr><td>Trim<td>£12",
+            "<tr><th>Cut<th>60 minutes<tr><td colspan=2>Men<tr><td>Trim<td>£9"
+            "<tr><td colspan=2>Women<tr><td>Trim<td>£12",
             ["Men, Trim: 60 minutes £9.", "Women, Trim: 60 minutes £12."],
         ),
         ("<tr><td>Monday<td>9 to 5<tr><td>Sunday<td>closed", ["Monday: 9 to 5.", "Sunday: closed."]),
