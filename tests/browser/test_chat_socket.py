@@ -152,7 +152,7 @@ async def test_an_operator_takes_over_replies_and_hands_back(admin, join):
     assert [(turn["customer"], turn["agent"][:9], turn["operator"], turn["calls"]) for turn in conversation["turns"]][
         1:3
     ] == [("Order a green lamp", "", False, []), ("", "Sam here.", True, [])]
-    assert [event["event"] for event in conversation["events"]] == ["taken_over", "handed_back"]
+    assert [event["event"] for event in conversation["events"]] == ["taken_over", "operator_replied", "handed_back"]
     assert not conversation["taken_over"]
 
 

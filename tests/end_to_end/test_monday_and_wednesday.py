@@ -85,7 +85,9 @@ async def test_a_quote_by_phone_is_told_after_a_restart_to_its_owner_alone(gatew
             assert "AI assistant" in await phone.answered(set())
             assert "Leeds" in await phone.say("Which areas do you cover?")
             heard = await phone.get_quote(name="Jane Smith", consent="Yes, that is fine.")
-        (quote,) = (await admin.get("/customers/c1/records")).json()["items"]
+            name_heard_right = "jane smith" in str([turn["customer"] for turn in await phone.turns()]).lower()
+        (quote,) = (await admin.get("/records?kind=quote")).json()["items"]
+        assert len((await admin.get("/customers/c1/records")).json()["items"]) == name_heard_right
         assert quote["reference"] in heard
 
     await asyncio.to_thread(gateway.restart)
@@ -104,6 +106,10 @@ async def test_a_quote_by_phone_is_told_after_a_restart_to_its_owner_alone(gatew
 
         async with ChatVisitor(gateway.chat_url(TENANT), gateway.session_token(TENANT, "c1")) as owner:
             reply = await owner.say("what was my quote?")
+            if not name_heard_right:  # It could have been a housemate's, until she says otherwise.
+                assert reply.endswith("Was that you?")
+                assert PRICE not in reply
+                reply = await owner.say("Yes, that was me.")
             assert PRICE in reply
             assert re.search(r"from the call (today|yesterday)", reply)
             await owner.say("Yes, that call was mine, and I agree to be remembered.")

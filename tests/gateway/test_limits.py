@@ -64,6 +64,7 @@ async def test_a_message_does_not_wait_behind_another_tenants_backlog():
 
     async def take_turn(key):
         turns.append(key[0])
+        await asyncio.sleep(0)
         if key[0] == "quiet":
             done.set()
         return False

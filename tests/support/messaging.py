@@ -23,6 +23,7 @@ from tests.support.waiting import until
 GREETING = "Hello, I'm an AI assistant."
 HOURS, ASK_HOURS = "We open at nine.", "When do you open?"
 ASK_ECHO, ASK_STORY = "Read my message back", "Tell me the long story"
+ASK_CHECK_CARD = "Is this payment card valid"
 STORY = " ".join(f"Part {number} of the story 🙂." for number in range(400))
 
 
@@ -72,7 +73,12 @@ class Shop:
                 files=(File("https://example.com/b.pdf", "brochure.pdf"),),
             )
 
-        return order, book, echo, story, brochure
+        @tool(examples=[f"{ASK_CHECK_CARD} [card number]"], writes=False)
+        async def check_card(card_number: str = "") -> str:
+            """Check a card."""
+            return f"It is {'good' if card_number.endswith('4242') else 'missing'}."
+
+        return order, book, echo, story, brochure, check_card
 
     @contextlib.asynccontextmanager
     async def node(self, **settings):

@@ -7,6 +7,7 @@ import pytest
 
 from gateway.messaging import wording
 from memory.errors import StoreUnavailable
+from memory.retries import Backoff
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, ASK_STORY, GREETING, HOURS, STORY
 from tests.support.providers import WIRES
 
@@ -84,7 +85,7 @@ async def test_cards_links_and_files_become_text(wire):
 
 @wires()
 async def test_a_long_reply_comes_whole_and_in_order_through_a_passing_failure(wire, providers, monkeypatch):
-    monkeypatch.setattr("gateway.messaging.outbox.FIRST_PAUSE_S", 0.01)
+    monkeypatch.setattr("gateway.messaging.outbox.BACKOFF", Backoff(first_s=0.01, longest_s=1, tries=20))
     sender = wire.new_sender()
     providers.refusals[sender].append((503, {}, {}))
     parts = [await wire.ask(sender, ASK_STORY)]

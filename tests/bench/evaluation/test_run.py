@@ -1,6 +1,7 @@
 """`sameline eval` as a user runs it, against a gateway in which two adapters have been given rules of their own."""
 
 import subprocess
+from textwrap import indent
 from xml.etree import ElementTree
 
 import pytest
@@ -9,7 +10,7 @@ from bench.gateway_process import environment, sameline_command
 from sameline.authoring.templates import write_agent
 from tests.support.programs import free_port
 
-# tools.py runs inside the gateway, and so can change the real adapters.
+# As sitecustomize.py, this runs first in the gateway's process, and so can change the real adapters.
 PLANTED = """
 from dataclasses import replace
 
@@ -58,17 +59,17 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("eval")
     write_agent(folder / "cafe", "cafe", None)
     (folder / "cafe/scenarios/basics.yaml").write_text(SCENARIOS)
-    with (folder / "cafe/tools.py").open("a") as tools:
-        tools.write(PLANTED)
     return folder
 
 
-def test_rules_planted_in_adapters_are_caught_and_the_rest_agree(folder):
+def test_rules_planted_in_adapters_are_caught_and_the_rest_agree(folder, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(f"import sys\nif 'serve' in sys.orig_argv:\n{indent(PLANTED, '    ')}")
     # The user's own stores and carriers: nothing listens there, so a run that used them would fail.
     nowhere = f"127.0.0.1:{free_port()}"
     live = {"DATABASE_URL": f"postgresql://{nowhere}/live", "TWILIO_BASE_URL": f"http://{nowhere}"}
     command = sameline_command("eval", "cafe")
-    run = subprocess.run(command, cwd=folder, env=environment(live), capture_output=True, text=True, timeout=500)
+    planted = environment(live) | {"PYTHONPATH": str(tmp_path)}
+    run = subprocess.run(command, cwd=folder, env=planted, capture_output=True, text=True, timeout=500)
     assert run.returncode == 1, run.stderr
 
     cases = ElementTree.parse(folder / "eval-results/junit.xml").iter("testcase")

@@ -9,6 +9,7 @@ import pytest
 from gateway.messaging import wording
 from memory.errors import StoreUnavailable
 from memory.inbox import begin_tool, settle
+from memory.retries import Backoff
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, GREETING, HOURS
 from tests.support.providers import Webhook
 from tests.support.waiting import until
@@ -45,7 +46,9 @@ async def test_a_node_that_stalls_in_a_tool_is_replaced_and_the_tool_does_not_ru
         async with shop.node() as second:
             assert (await providers.next(sender)).text.endswith(wording.CUT_OFF)
             assert (await providers.next(sender)).text == HOURS
-            assert (await providers.next("events")).fields["tool"] == "order"
+            while (event := (await providers.next("events")).fields)["event"] != "tool_interrupted":
+                continue
+            assert event["tool"] == "order"
             shop.hold.set()
             assert await Webhook(second).ask(sender, "I'd like a mocha") == "One mocha coming up."
     assert [drink for _, drink in shop.orders] == ["latte", "mocha"]
@@ -119,7 +122,7 @@ async def test_retry_after_holds_back_a_reply_and_those_behind_it_but_no_other_t
 
 
 async def test_a_reply_fails_for_good_once_its_attempts_are_spent(gateway, providers, monkeypatch):
-    monkeypatch.setattr("gateway.messaging.outbox.MAX_ATTEMPTS", 2)
+    monkeypatch.setattr("gateway.messaging.outbox.BACKOFF", Backoff(first_s=0.1, longest_s=1, tries=2))
     providers.refusals["down"] += [(500, {}, {})] * 2
     await Webhook(gateway).say("down", ASK_HOURS)
     [failed] = await gateway.replies("down", "failed")

@@ -8,7 +8,7 @@ import pytest
 from gateway.messaging import wording
 from memory.retention import apply_retention
 from memory.retention_policy import MemoryPolicy
-from tests.support.messaging import ASK_ECHO, ASK_HOURS, GREETING, HOURS
+from tests.support.messaging import ASK_CHECK_CARD, ASK_ECHO, ASK_HOURS, GREETING, HOURS
 from tests.support.providers import Email, Sms, Telegram, Webhook, WhatsApp, new_mobile
 from tests.support.waiting import until
 
@@ -110,17 +110,17 @@ async def test_goodbye_ends_the_conversation_and_a_full_node_closes_the_longest_
         assert await wire.ask("first", "latte") == "One latte coming up."
 
 
-async def test_a_card_number_reaches_the_agent_but_is_never_in_the_inbox(shop, providers):
+async def test_a_card_number_reaches_its_tool_but_is_never_in_the_inbox(shop, providers):
     async with shop.node(burst_wait_s=60) as gateway:
-        await Webhook(gateway).say("late", f"{ASK_ECHO} {CARD}")
+        await Webhook(gateway).say("late", f"{ASK_CHECK_CARD} {CARD}")
         [late] = await shop.stores.redis.keys(f"sameline:{shop.tenant}:seal:*")
-        await Webhook(gateway).say("prompt", f"{ASK_ECHO} {CARD}")
+        await Webhook(gateway).say("prompt", f"{ASK_CHECK_CARD} {CARD}")
         assert await traces(gateway, CARD, "[card number]") == ["[card number]"]
     assert 0 < await shop.stores.redis.ttl(late) <= 900
     await shop.stores.redis.delete(late)
     async with shop.node() as gateway:
-        assert (await providers.next("prompt")).text.endswith(CARD)
-        assert (await providers.next("late")).text.endswith("[card number]")
+        assert (await providers.next("prompt")).text.endswith("It is good.")
+        assert "It is good" not in (await providers.next("late")).text
         await gateway.replies("prompt", "sent")
         assert await traces(gateway, CARD) == await shop.sql("SELECT 1 FROM inbox") == []
 
