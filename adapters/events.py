@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import httpx
+import httpx2
 
 from adapters.messaging import provider
 from adapters.messaging.signatures import signature
@@ -13,7 +13,7 @@ SIGNATURE_HEADER = "X-Sameline-Signature"
 
 
 class EventWebhook:
-    def __init__(self, client: httpx.AsyncClient, url: str, secret: str, setting: str = "EVENTS_URL") -> None:
+    def __init__(self, client: httpx2.AsyncClient, url: str, secret: str, setting: str = "EVENTS_URL") -> None:
         self._client = client
         self._url = provider.checked_url(setting, url)
         self._secret = secret

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, ClassVar
 
-import httpx
+import httpx2
 from fastapi import Request, Response
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, SecretStr
 
@@ -69,7 +69,7 @@ class Telegram:
     methods: ClassVar[tuple[str, ...]] = ("POST",)
     secret_setting: ClassVar[str] = "telegram_secret_token"
 
-    def __init__(self, settings: TelegramSettings, client: httpx.AsyncClient) -> None:
+    def __init__(self, settings: TelegramSettings, client: httpx2.AsyncClient) -> None:
         if not (settings.telegram_secret_token and settings.telegram_bot_token):
             raise SetupError("Telegram needs SAMELINE_TELEGRAM_BOT_TOKEN too.")
         self._client = client
@@ -92,7 +92,7 @@ class Telegram:
         url = f"{self._base_url}/file/{self._bot}/{path}"
         return await provider.download(self._client, "Telegram", url, self._base_url)
 
-    async def _call(self, method: str, **parameters: Any) -> httpx.Response:
+    async def _call(self, method: str, **parameters: Any) -> httpx2.Response:
         url = f"{self._base_url}/{self._bot}/{method}"
         response = await provider.call(self._client, "Telegram", "POST", url, json=parameters)
         if response.is_success:

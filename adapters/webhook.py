@@ -4,7 +4,7 @@ import re
 from typing import ClassVar
 from urllib.parse import quote
 
-import httpx
+import httpx2
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
@@ -42,7 +42,7 @@ class Webhook:
     methods: ClassVar[tuple[str, ...]] = ("POST",)
     secret_setting: ClassVar[str] = "webhook_secret"
 
-    def __init__(self, settings: WebhookSettings, client: httpx.AsyncClient) -> None:
+    def __init__(self, settings: WebhookSettings, client: httpx2.AsyncClient) -> None:
         assert settings.webhook_secret
         self._secret = settings.webhook_secret.get_secret_value()
         url = settings.webhook_reply_url

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-import httpx
+import httpx2
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import AliasPath, BaseModel, Field, SecretStr, ValidationError
@@ -106,7 +106,7 @@ class WhatsApp:
     methods: ClassVar[tuple[str, ...]] = ("GET", "POST")
     secret_setting: ClassVar[str] = "whatsapp_app_secret"
 
-    def __init__(self, settings: WhatsAppSettings, client: httpx.AsyncClient) -> None:
+    def __init__(self, settings: WhatsAppSettings, client: httpx2.AsyncClient) -> None:
         if not (settings.whatsapp_app_secret and settings.whatsapp_verify_token and settings.whatsapp_access_token):
             raise SetupError("WhatsApp needs SAMELINE_WHATSAPP_VERIFY_TOKEN and SAMELINE_WHATSAPP_ACCESS_TOKEN too.")
         self._client = client
@@ -152,7 +152,7 @@ class WhatsApp:
             raise HTTPException(403, "hub.verify_token does not match: check SAMELINE_WHATSAPP_VERIFY_TOKEN")
         return PlainTextResponse(asked.get("hub.challenge", ""))
 
-    async def _call(self, method: str, path: str, **request: Any) -> httpx.Response:
+    async def _call(self, method: str, path: str, **request: Any) -> httpx2.Response:
         url = f"{self._base_url}/{path}"
         response = await provider.call(self._client, "WhatsApp", method, url, headers=self._login, **request)
         if response.is_success:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
-import httpx
+import httpx2
 from joserfc import jwt
 from joserfc.jwk import OctKey
 
@@ -94,10 +94,12 @@ class GatewayProcess:
     def sip_uri(self, tenant: str) -> str:
         return f"sip:{tenant}@127.0.0.1:{self.sip_port}"
 
-    def admin(self, tenant: str) -> httpx.AsyncClient:
+    def admin(self, tenant: str) -> httpx2.AsyncClient:
         """A client of the tenant's admin API, for paths such as `/conversations`."""
         headers = {"Authorization": f"Bearer {self.admin_token}"}
-        return httpx.AsyncClient(base_url=f"{self.url}/v1/{tenant}/admin", headers=headers, timeout=60, trust_env=False)
+        return httpx2.AsyncClient(
+            base_url=f"{self.url}/v1/{tenant}/admin", headers=headers, timeout=60, trust_env=False
+        )
 
     def session_token(self, tenant: str, customer: str, ttl_s: float = 3600) -> str:
         """What the business's own login would give a customer."""
@@ -109,7 +111,7 @@ class GatewayProcess:
         places = ["--port", str(self.port), "--sip-port", str(self.sip_port), "--data", str(self.data)]
         command = sameline_command("serve", *self._agents, *places)
         server = Server("the gateway", command, self.log, self.env, cwd=Path(self._scratch.name))
-        with httpx.Client(timeout=5, trust_env=False) as client:
+        with httpx2.Client(timeout=5, trust_env=False) as client:
             server.wait_until(lambda: self._is_ready(client), self._start_timeout_s)
         self._server = server
 
@@ -159,10 +161,10 @@ class GatewayProcess:
             raise BenchError("The gateway is not running.")
         return self._server
 
-    def _is_ready(self, client: httpx.Client) -> bool:
+    def _is_ready(self, client: httpx2.Client) -> bool:
         try:
             return client.get(f"{self.url}/readyz").status_code == 200
-        except httpx.TransportError:
+        except httpx2.TransportError:
             return False
 
 

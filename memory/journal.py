@@ -55,6 +55,8 @@ class Journal:
         """The person has said who they are, other than in answer to a check."""
         self.superseded = False
         """Another node has taken the conversation up, which ends it here and not in the log."""
+        self.starts_with_a_turn = False
+        """Its first turn is already under way, so the two are stored together."""
         self._holding = self._announced_holding = 0
         self._memory = memory
         self._identity = identity
@@ -112,6 +114,8 @@ class Journal:
         """Write whatever is due until the end is stored, and then call `on_ended`."""
         self._memory.watch.follow(self._due.set, self._memory.tenant, [self._watch_key])
         try:
+            if self.starts_with_a_turn:
+                await self._gather()
             await self._write_until_ended(on_ended)
         finally:
             self._memory.watch.unfollow(self._due.set)
@@ -141,9 +145,15 @@ class Journal:
             else:
                 failures = 0
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._due.wait(), RENEW_S)
-                    await asyncio.wait_for(self._urgent.wait(), GATHER_S)
+                    async with asyncio.timeout(RENEW_S):
+                        await self._due.wait()
+                    await self._gather()
         log.error("Conversation %s could not be stored: Postgres has been down for an hour.", self.id)
+
+    async def _gather(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GATHER_S):
+                await self._urgent.wait()
 
     async def owner(self) -> str:
         """The customer to store something under, made if there is none. Raises `StoreUnavailable`."""

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from itertools import combinations
 
-import httpx
+import httpx2
 
 from gateway.tenant import Tenant
 from memory.background import repeating
@@ -16,7 +16,7 @@ from memory.stores.database import Database
 from sameline.settings import Settings, tenant_prefix
 
 
-def accounts_of(own: Mapping[str, Settings], client: httpx.AsyncClient, database: Database) -> dict[str, Account]:
+def accounts_of(own: Mapping[str, Settings], client: httpx2.AsyncClient, database: Database) -> dict[str, Account]:
     """By tenant. Nothing is asked of a CRM yet."""
     for one, other in combinations(own, 2):
         if own[one].shares_crm_with(own[other]):

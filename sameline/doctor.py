@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Literal
 
-import httpx
+import httpx2
 
 from adapters.sip.probe import ping_trunk
 from adapters.sip.stack import Stack, address_of, check_ports_and_files
@@ -101,17 +101,17 @@ class Doctor:
         yield Result("ok", f"Free: {', '.join(map(str, ports))}.")
 
     async def _gateway_answers(self) -> bool:
-        async with httpx.AsyncClient(timeout=3, trust_env=False) as client:
+        async with httpx2.AsyncClient(timeout=3, trust_env=False) as client:
             try:
-                url = httpx.URL(scheme="http", host=self._host, port=self._port, path="/openapi.json")
+                url = httpx2.URL(scheme="http", host=self._host, port=self._port, path="/openapi.json")
                 return bool((await client.get(url)).json()["info"]["title"] == "Sameline")
-            except (httpx.HTTPError, ValueError, LookupError, TypeError):
+            except (httpx2.HTTPError, ValueError, LookupError, TypeError):
                 return False
 
     async def _stores(self) -> AsyncIterator[Result]:
         if (free := shutil.disk_usage(self._data.path).free) < LOW_DISK_BYTES:
             yield Result("warning", f"{self._data.path} has {free // 2**20} MB free. Make room, or use another --data.")
-        async with open_stores(self._data.path, self._settings) as stores, httpx.AsyncClient() as client:
+        async with open_stores(self._data.path, self._settings) as stores, httpx2.AsyncClient() as client:
             whose = [
                 "your" if url else "the embedded" for url in (self._settings.database_url, self._settings.redis_url)
             ]

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import httpx
+import httpx2
 from fastapi import FastAPI
 
 from adapters.email.messenger import Email
@@ -65,7 +65,7 @@ async def running_channels(
     tenants: Mapping[str, Tenant],
     settings: Settings,
     own_settings: Mapping[str, Settings],
-    client: httpx.AsyncClient,
+    client: httpx2.AsyncClient,
     transcribe: Transcriber,
 ) -> AsyncIterator[Channels]:
     """With no channel turned on, nothing runs."""
@@ -83,7 +83,7 @@ def mount_messaging(app: FastAPI, system: "System") -> None:
     system.channels.mount(app)
 
 
-def _messengers(settings: Settings, client: httpx.AsyncClient) -> dict[str, Messenger]:
+def _messengers(settings: Settings, client: httpx2.AsyncClient) -> dict[str, Messenger]:
     found: list[Messenger] = [
         adapter(settings, client) for adapter in POSTED if getattr(settings, adapter.secret_setting)
     ]

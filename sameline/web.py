@@ -62,6 +62,8 @@ def make_app(system: System) -> FastAPI:
     )
     app.state.system = system
     app.state.signalling = signalling = Signalling(system.node, system.settings.__getitem__)
+    # Routes are tried in order, so the busiest come first.
+    mount_messaging(app, system)
     app.include_router(webchat_routes(system.node, system.settings.__getitem__))
     app.include_router(signalling.routes())
     app.include_router(twilio_voice_routes(system.node, system.settings.__getitem__))
@@ -69,7 +71,6 @@ def make_app(system: System) -> FastAPI:
     app.include_router(rehearsal.router)
     mount_console(app)
     mount_metrics(app, system)
-    mount_messaging(app, system)
     app.include_router(demo_routes(system, _administrator))
     app.mount("/pages", GZipMiddleware(_Files(directory=PAGES)))
     for fault in (*_STATUSES, RequestValidationError, DataError, UnicodeEncodeError):

@@ -10,7 +10,7 @@ from functools import partial
 
 import anyio
 import anyio.lowlevel
-import httpx
+import httpx2
 
 from adapters.email.sender import SmtpSender
 from adapters.events import EventWebhook
@@ -77,8 +77,8 @@ async def running(
     inbox = DemoInbox() if demo and not any(each.public_url for each in own.values()) else None
     writers = {name: await asyncio.to_thread(make_writer, each) for name, each in own.items()}
     async with AsyncExitStack() as stack:
-        client = await stack.enter_async_context(httpx.AsyncClient())
-        # httpx would otherwise import anyio's backend at its first request, and stall any call that is under way.
+        client = await stack.enter_async_context(httpx2.AsyncClient())
+        # httpx2 would otherwise import anyio's backend at its first request, and stall any call that is under way.
         await anyio.lowlevel.checkpoint()
         stores = await stack.enter_async_context(open_stores(data.path, settings))
         queue = await stack.enter_async_context(JobQueue(stores.database).connected())
@@ -137,6 +137,7 @@ async def running(
         admin_token = data.secret("admin_token", settings.admin_token)
         # A full collection would walk every object of the libraries and the models, and stall the event loop.
         gc.freeze()
+        gc.set_threshold(20_000, 20, 20)  # At the default of 700, nearly every turn sets off a collection.
         stack.callback(gc.unfreeze)
         yield System(
             node=node,
@@ -156,7 +157,7 @@ async def running(
 
 
 def _courier(
-    database: Database, tenant: str, settings: Settings, client: httpx.AsyncClient, inbox: DemoInbox | None
+    database: Database, tenant: str, settings: Settings, client: httpx2.AsyncClient, inbox: DemoInbox | None
 ) -> Courier:
     can_text = settings.twilio_account_sid and settings.twilio_auth_token and settings.twilio_number
     events = None

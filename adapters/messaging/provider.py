@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import httpx
+import httpx2
 
 from gateway.channel import SendFailed, SetupError
 from gateway.channel.messaging import MAX_MEDIA_BYTES
@@ -19,20 +19,20 @@ _WORTH_RETRYING = (408, 425, 429)
 
 
 def checked_url(setting: str, url: str) -> str:
-    with suppress(httpx.InvalidURL):
-        if (address := httpx.URL(url)).scheme in ("http", "https") and address.host:
+    with suppress(httpx2.InvalidURL):
+        if (address := httpx2.URL(url)).scheme in ("http", "https") and address.host:
             return url
     raise SetupError(f"SAMELINE_{setting} must start with http:// or https://, and name a host.")
 
 
-async def call(client: httpx.AsyncClient, who: str, method: str, url: str, **request: Any) -> httpx.Response:
+async def call(client: httpx2.AsyncClient, who: str, method: str, url: str, **request: Any) -> httpx2.Response:
     """Any answer is returned. Raises `SendFailed` if there is none."""
     with _unanswered(who):
         async with asyncio.timeout(DEADLINE_S):
             return await client.request(method, url, timeout=None, **request)
 
 
-def refusal(who: str, response: httpx.Response, code: object = None) -> SendFailed:
+def refusal(who: str, response: httpx2.Response, code: object = None) -> SendFailed:
     """`code` is the provider's own number for the error."""
     return SendFailed(
         f"{who} refused with HTTP {response.status_code}{f', error {code}' if isinstance(code, int) else ''}",
@@ -41,7 +41,7 @@ def refusal(who: str, response: httpx.Response, code: object = None) -> SendFail
     )
 
 
-def field(response: httpx.Response, *path: str) -> object:
+def field(response: httpx2.Response, *path: str) -> object:
     """One value from a JSON answer, or None."""
     try:
         value = response.json()
@@ -53,7 +53,7 @@ def field(response: httpx.Response, *path: str) -> object:
 
 
 async def download(
-    client: httpx.AsyncClient,
+    client: httpx2.AsyncClient,
     who: str,
     url: str,
     base_url: str,
@@ -63,7 +63,7 @@ async def download(
     """Only from where `base_url` is, or by HTTPS from `hosts`, redirects too. Credentials go with the first request."""
     with _unanswered(who):
         async with asyncio.timeout(DOWNLOAD_S):
-            address, base = httpx.URL(url), httpx.URL(base_url)
+            address, base = httpx2.URL(url), httpx2.URL(base_url)
             for _ in range(MAX_REDIRECTS + 1):
                 allowed = {(base.scheme, base.netloc), *(("https", host.encode()) for host in hosts)}
                 if (address.scheme, address.netloc) not in allowed:
@@ -75,7 +75,7 @@ async def download(
     raise SendFailed(f"{who} redirected more than {MAX_REDIRECTS} times", permanent=True)
 
 
-async def _media(who: str, response: httpx.Response) -> bytes:
+async def _media(who: str, response: httpx2.Response) -> bytes:
     if not response.is_success:
         raise refusal(who, response)
     media = bytearray()
@@ -90,7 +90,7 @@ async def _media(who: str, response: httpx.Response) -> bytes:
 def _unanswered(who: str) -> Iterator[None]:
     try:
         yield
-    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
         raise SendFailed(f"{who} did not answer ({type(error).__name__})") from None
 
 

@@ -4,7 +4,7 @@ import base64
 from dataclasses import replace
 from typing import ClassVar
 
-import httpx
+import httpx2
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
@@ -56,7 +56,7 @@ class TwilioSms:
     methods: ClassVar[tuple[str, ...]] = ("POST",)
     secret_setting: ClassVar[str] = "twilio_auth_token"
 
-    def __init__(self, settings: TwilioSettings, client: httpx.AsyncClient) -> None:
+    def __init__(self, settings: TwilioSettings, client: httpx2.AsyncClient) -> None:
         self._settings = settings
         self._client = client
 

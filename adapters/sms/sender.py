@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 
 from adapters.twilio import api
 from adapters.twilio.settings import TwilioSettings
@@ -6,7 +6,7 @@ from gateway.channel import SendFailed
 
 
 class TwilioSmsSender:
-    def __init__(self, settings: TwilioSettings, client: httpx.AsyncClient | None = None) -> None:
+    def __init__(self, settings: TwilioSettings, client: httpx2.AsyncClient | None = None) -> None:
         self._client = client
         self._settings = settings
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 
-import httpx
+import httpx2
 
 from adapters.messaging import provider
 from adapters.twilio.settings import TwilioSettings
@@ -19,7 +19,7 @@ def login(settings: TwilioSettings) -> tuple[str, str]:
 
 
 async def post(
-    settings: TwilioSettings, resource: str, fields: Mapping[str, str], client: httpx.AsyncClient | None = None
+    settings: TwilioSettings, resource: str, fields: Mapping[str, str], client: httpx2.AsyncClient | None = None
 ) -> None:
     """Create or update one of the account's resources, such as `Messages` or `Calls/CA…`.
 
@@ -28,7 +28,7 @@ async def post(
     auth = login(settings)
     if client is None:
         # Making a client reads the CA bundle, which takes long enough to be heard on other calls.
-        async with await asyncio.to_thread(httpx.AsyncClient) as client:
+        async with await asyncio.to_thread(httpx2.AsyncClient) as client:
             return await post(settings, resource, fields, client)
     url = f"{settings.twilio_base_url.rstrip('/')}/2010-04-01/Accounts/{auth[0]}/{resource}.json"
     response = await provider.call(client, "Twilio", "POST", url, data=fields, auth=auth)

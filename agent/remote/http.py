@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 from pydantic import AfterValidator, BaseModel
 from pydantic_core import to_jsonable_python
 
@@ -52,7 +52,7 @@ def tool_of(
 @functools.cache
 def trusted_certificates() -> ssl.SSLContext:
     """Blocks the first time."""
-    return httpx.create_ssl_context()
+    return httpx2.create_ssl_context()
 
 
 class _Request:
@@ -106,7 +106,7 @@ class _Request:
             raise ToolFailed(f"{{{unfit[0]}}} has no value that can stand in a path")
         try:
             async with (
-                httpx.AsyncClient(verify=self._tls, timeout=None) as client,
+                httpx2.AsyncClient(verify=self._tls, timeout=None) as client,
                 client.stream(self._declared.method, self._address(values), **self._content(values)) as response,
             ):
                 say = self._by_status.get(response.status_code)
@@ -114,19 +114,19 @@ class _Request:
                     fault = OutcomeUnknown if response.status_code in _MAY_HAVE_RUN else ToolFailed
                     raise fault(f"it was answered with HTTP {response.status_code}")
                 text = await _text_of(response)
-        except (httpx.ConnectError, httpx.InvalidURL) as error:
+        except (httpx2.ConnectError, httpx2.InvalidURL) as error:
             raise ToolFailed(f"its server cannot be reached ({type(error).__name__})") from None
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise OutcomeUnknown(f"its server gave no whole answer ({type(error).__name__})") from None
         return self._answers.worded(text, values, say)
 
-    def _address(self, values: Mapping[str, Any]) -> httpx.URL:
-        url = httpx.URL(self._url.text(values, lambda value: quote(as_text(value), safe="")))
+    def _address(self, values: Mapping[str, Any]) -> httpx2.URL:
+        url = httpx2.URL(self._url.text(values, lambda value: quote(as_text(value), safe="")))
         return url.copy_merge_params(query) if (query := filled(self._query, values)) else url
 
     def _content(self, values: Mapping[str, Any]) -> dict[str, Any]:
         declared = self._declared
-        headers = httpx.Headers({"User-Agent": "Sameline", "Accept-Encoding": "identity"})
+        headers = httpx2.Headers({"User-Agent": "Sameline", "Accept-Encoding": "identity"})
         if declared.writes:
             headers["Idempotency-Key"] = values["idempotency_key"]
         for name, template in self._headers.items():
@@ -144,7 +144,7 @@ def _one_segment(value: Any) -> Any:
     return value
 
 
-async def _text_of(response: httpx.Response) -> str:
+async def _text_of(response: httpx2.Response) -> str:
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import httpx
+import httpx2
 from dotenv import dotenv_values
 
 from agent.context import Context
@@ -111,9 +111,9 @@ def read_url(text: str, place: Place, known: Collection[str]) -> Template:
     if url.names and not re.match(r"https?://[^/?#]+[/?]", url.texts[0], re.IGNORECASE):
         raise place.mistake(f"{{{url.names[0]}}} would choose the host. Put it after the host and a /.")
     try:
-        address = httpx.URL("x".join(url.texts))
-    except httpx.InvalidURL:
-        address = httpx.URL()
+        address = httpx2.URL("x".join(url.texts))
+    except httpx2.InvalidURL:
+        address = httpx2.URL()
     if address.scheme not in ("http", "https") or not address.host or address.fragment:
         raise place.mistake("`url` is not a web address. Start it with http:// or https:// and a host, and use no #.")
     return url

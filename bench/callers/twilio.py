@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from typing import Any
 from xml.etree import ElementTree
 
-import httpx
+import httpx2
 from twilio.request_validator import RequestValidator
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
@@ -63,7 +63,7 @@ class TwilioCall(Call):
             url, parameters = (self._url, {}) if self._url.startswith("ws") else await self._post_webhook()
             self._socket = await connect(url, compression=None, proxy=None, ping_interval=None, close_timeout=2)
             await self._socket.send(json.dumps({"event": "connected", "protocol": "Call", "version": "1.0.0"}))
-        except (httpx.HTTPError, WebSocketException, ElementTree.ParseError) as error:
+        except (httpx2.HTTPError, WebSocketException, ElementTree.ParseError) as error:
             raise CallRefused(f"{self._url} did not take the call: {error!r}") from error
         await self._emit(
             "start",
@@ -79,7 +79,7 @@ class TwilioCall(Call):
     async def _post_webhook(self) -> tuple[str, dict[str, str]]:
         signature = RequestValidator(self._auth_token).compute_signature(self._url, self._form)
         # Loading the certificate store takes long enough to hold up other calls' frames.
-        async with await asyncio.to_thread(httpx.AsyncClient, timeout=15, trust_env=False) as client:
+        async with await asyncio.to_thread(httpx2.AsyncClient, timeout=15, trust_env=False) as client:
             response = await client.post(self._url, data=self._form, headers={"X-Twilio-Signature": signature})
         self.twiml = response.text
         stream = ElementTree.fromstring(self.twiml).find("Connect/Stream") if response.is_success else None

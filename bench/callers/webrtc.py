@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 import av
-import httpx
+import httpx2
 import numpy as np
 from aiortc import MediaStreamTrack, RTCBundlePolicy, RTCConfiguration, RTCPeerConnection, RTCSessionDescription
 from aiortc.rtp import RtpPacket
@@ -58,9 +58,9 @@ class WebRtcCall(Call):
         offer = {"sdp": self.connection.localDescription.sdp, "type": "offer", "requestData": self._request_data}
         restart = {"pc_id": self.pc_id, "restart_pc": True} if self.pc_id else {}
         try:
-            async with await asyncio.to_thread(httpx.AsyncClient, timeout=15, trust_env=False) as client:
+            async with await asyncio.to_thread(httpx2.AsyncClient, timeout=15, trust_env=False) as client:
                 response = await client.post(self._url, json=offer | restart)
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise CallRefused(f"{self._url} did not take the call: {error!r}") from error
         if not response.is_success:
             raise CallRefused(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
+import httpx2
 
 from bench.agents import TENANT
 from bench.console.history import RARE_WORD, conversation_id, fill
@@ -71,14 +71,14 @@ async def measure(conversations: int, requests: int) -> Report:
     return Report(f"The console's requests among {conversations:,} conversations", rows, notes)
 
 
-async def _timed(admin: httpx.AsyncClient, case: Case, conversations: int, requests: int) -> dict[str, Any]:
+async def _timed(admin: httpx2.AsyncClient, case: Case, conversations: int, requests: int) -> dict[str, Any]:
     times_ms = []
     for number in range(requests):
         path = case.path.format(n=number, id=conversation_id(number * conversations // requests))
         started = time.perf_counter()
         try:
             response = await admin.request(case.method, path)
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise BenchError(f"{case.method} {path} failed ({type(error).__name__}).") from error
         times_ms.append((time.perf_counter() - started) * 1000)
         if not (response.is_success and case.is_right(response.json())):

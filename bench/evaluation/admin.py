@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 import phonenumbers
 from phonenumbers import PhoneNumberFormat, PhoneNumberType
 
@@ -36,7 +36,7 @@ class Person:
 
 
 class Admin:
-    def __init__(self, client: httpx.AsyncClient, country: str) -> None:
+    def __init__(self, client: httpx2.AsyncClient, country: str) -> None:
         self._client = client
         self._country = country
         self._people = itertools.count(1)
@@ -76,7 +76,7 @@ class Admin:
 
     async def conversation(self, conversation: str) -> dict[str, Any]:
         response = await self._client.get(f"/conversations/{conversation}")
-        if response.status_code == httpx.codes.NOT_FOUND:
+        if response.status_code == httpx2.codes.NOT_FOUND:
             raise BenchError(
                 "The conversation's log has been erased. End the scenario before the erasure is confirmed."
             )
@@ -110,7 +110,7 @@ class Admin:
             _body(await self._client.post(f"{path}/episodes", json=episodes))
 
 
-def _body(response: httpx.Response) -> Any:
+def _body(response: httpx2.Response) -> Any:
     if not response.is_success:
         path = response.request.url.path
         raise BenchError(f"The admin API answered {response.status_code} to {path}: {response.text[:300]}")

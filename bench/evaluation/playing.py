@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
-import httpx
+import httpx2
 from websockets.exceptions import WebSocketException
 
 from bench.errors import BenchError
@@ -46,7 +46,7 @@ async def play(stage: Stage, speaker: Speaker, scenario: Scenario, channel: Chan
         transcript.broke_off = str(error)
     except TimeoutError:
         transcript.broke_off = f"No answer came within {REPLY_S} seconds."
-    except (OSError, httpx.HTTPError, WebSocketException) as error:
+    except (OSError, httpx2.HTTPError, WebSocketException) as error:
         transcript.broke_off = f"The connection to the gateway failed ({type(error).__name__}). See gateway.log."
     transcript.greeting, transcript.seconds = visit.greeting, time.monotonic() - started_s
     return transcript

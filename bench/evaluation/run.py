@@ -7,7 +7,7 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 from rich.console import Console
 from rich.progress import track
@@ -75,7 +75,7 @@ async def _play_all(plan: Plan, log: Path) -> list[list[Transcript]]:
         async with (
             GatewayProcess(plan.folder, settings=settings, sip_port=0, twilio=True) as gateway,
             gateway.admin(plan.tenant) as admin,
-            httpx.AsyncClient(timeout=REPLY_S, trust_env=False) as http,
+            httpx2.AsyncClient(timeout=REPLY_S, trust_env=False) as http,
         ):
             stage = Stage(plan, gateway, Admin(admin, plan.country), carriers, http)
             welcome = gateway.log.read_bytes()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
-import httpx
+import httpx2
 
 from bench.errors import BenchError
 from bench.evaluation.admin import POLL_S, Admin, LoggedTurn, Person
@@ -28,7 +28,7 @@ class Stage:
     gateway: GatewayProcess
     admin: Admin
     carriers: Carriers
-    http: httpx.AsyncClient
+    http: httpx2.AsyncClient
 
 
 class Visit(ABC):

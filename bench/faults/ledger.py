@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-import httpx
+import httpx2
 
 from bench.agents import TENANT
 from bench.callers.chat import ChatVisitor
@@ -74,7 +74,7 @@ class Ledger:
             "events_made_twice": sum(len(cluster.events.ids.get(event, ())) > 1 for event in events),
         }
 
-    async def _turn_losses(self, cluster: Cluster, admin: httpx.AsyncClient) -> dict[str, int]:
+    async def _turn_losses(self, cluster: Cluster, admin: httpx2.AsyncClient) -> dict[str, int]:
         losses = dict.fromkeys(("turns_lost", "turns_lost_in_a_killed_nodes_last_moments", "turns_stored_twice"), 0)
         for chat in self.chats:
             found = await admin.get(f"/conversations/{chat.visitor.conversation}")
@@ -88,7 +88,7 @@ class Ledger:
         return losses
 
 
-async def _stored_references(admin: httpx.AsyncClient) -> set[str]:
+async def _stored_references(admin: httpx2.AsyncClient) -> set[str]:
     stored: set[str] = set()
     for offset in itertools.count(0, 1000):
         page = (await admin.get("/records", params={"limit": 1000, "offset": offset})).raise_for_status()

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 from redis.asyncio import Redis
 
 from bench.callers.voice import CallerVoice
@@ -130,7 +130,7 @@ def _is_sound(totals: Mapping[str, int]) -> bool:
 
 async def _holdings(steady: Cluster) -> dict[str, Any]:
     usages = [await asyncio.to_thread(node.usage) for node in steady.nodes]
-    async with httpx.AsyncClient(trust_env=False) as client, Redis.from_url(steady.stores.redis_url) as redis:
+    async with httpx2.AsyncClient(trust_env=False) as client, Redis.from_url(steady.stores.redis_url) as redis:
         pages = "".join([(await client.get(f"{node.url}/metrics")).text for node in steady.nodes])
         keys = await redis.dbsize()
     return {

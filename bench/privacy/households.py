@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
-import httpx
+import httpx2
 
 MAX_HOUSEHOLDS = 990
 """There are a thousand fictional mobile numbers."""
@@ -35,7 +35,7 @@ class Household:
     def name(self) -> str:
         return f"{self.first_name} {self.surname}"
 
-    async def store(self, admin: httpx.AsyncClient) -> None:
+    async def store(self, admin: httpx2.AsyncClient) -> None:
         path, secrets = f"/customers/{self.id}", self.secrets
         details = {"name": self.name, "phone": self.phone, "email": self.email, "postcode": self.postcode}
         quote = {"kind": "quote", "summary": f"A price for {secrets['quote']}", "random_reference": True}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 import psycopg
 
 from bench.agents import TENANT
@@ -22,7 +22,7 @@ IMPORT_PART = 500
 
 @dataclass(frozen=True)
 class Memory:
-    admin: httpx.AsyncClient
+    admin: httpx2.AsyncClient
     postgres: psycopg.AsyncConnection[tuple[Any, ...]]
     """As the owner of the tables."""
 
@@ -35,10 +35,10 @@ class Memory:
         response = await self._request("GET", f"/customers/{customer}/memory", params={"q": question, "k": TOP})
         return [item["id"] for item in response.json()["items"]]
 
-    async def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
+    async def _request(self, method: str, path: str, **options: Any) -> httpx2.Response:
         try:
             return (await self.admin.request(method, path, **options)).raise_for_status()
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise BenchError(f"{method} {path} failed: {error}".partition("\n")[0]) from error
 
 

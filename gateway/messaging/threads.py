@@ -120,6 +120,7 @@ class Threads:
         conversation = Conversation(tenant, arrival, identity, same_id or secrets.token_hex(16), opening)
         if earlier and same_id:
             conversation.journal.take_up(earlier)
+        conversation.journal.starts_with_a_turn = not same_id
         thread = Thread(conversation, identity, claim, self._node.keep(arrival.tenant, conversation, identity))
         thread.operators_only = bool(same_id) and not (goes_on or theirs)
         thread.operator_replies = claim.operator_replies if same_id else 0

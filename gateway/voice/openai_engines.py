@@ -5,7 +5,7 @@ import wave
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 
-import httpx
+import httpx2
 import soxr
 from pydantic import SecretStr
 
@@ -27,14 +27,14 @@ PCM_RATE = 24000
 """What the API means by `pcm`."""
 
 
-def server_at(base_url: str, api_key: SecretStr | None) -> httpx.AsyncClient:
+def server_at(base_url: str, api_key: SecretStr | None) -> httpx2.AsyncClient:
     headers = {"Authorization": f"Bearer {api_key.get_secret_value()}"} if api_key else {}
-    return httpx.AsyncClient(base_url=base_url, headers=headers, timeout=None)
+    return httpx2.AsyncClient(base_url=base_url, headers=headers, timeout=None)
 
 
 @dataclass(frozen=True)
 class OpenAiRecogniser:
-    server: httpx.AsyncClient
+    server: httpx2.AsyncClient
     model: str
 
     def listen(self, hints: Hints) -> "_Hearing":
@@ -64,7 +64,7 @@ class _Hearing:
 
 @dataclass(frozen=True)
 class OpenAiVoice:
-    server: httpx.AsyncClient
+    server: httpx2.AsyncClient
     model: str
     voice: str
     joins_mid_clause = False
@@ -77,7 +77,7 @@ class OpenAiVoice:
         yield Sound(soxr.resample(from_pcm(response.content), PCM_RATE, SPEAKING_RATE))
 
 
-def _checked(response: httpx.Response) -> httpx.Response:
+def _checked(response: httpx2.Response) -> httpx2.Response:
     if not response.is_success:
         raise EngineFailed(f"it answered {response.status_code}")
     return response

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from memory.crm.contract import PAGE, Contact, CrmBusy, CrmFault, Kept
 from memory.crm.wire import lines_of, record_from, record_texts, request
@@ -39,7 +39,7 @@ _OWN_PROPERTIES = {
 class HubSpot:
     name = "HubSpot"
 
-    def __init__(self, client: httpx.AsyncClient, base_url: str, token: str) -> None:
+    def __init__(self, client: httpx2.AsyncClient, base_url: str, token: str) -> None:
         self._client = client
         self._base_url = base_url.rstrip("/")
         self._headers = {"Authorization": f"Bearer {token}"}

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-import httpx
+import httpx2
 from pydantic import BaseModel, Field, SecretStr
 
 from memory.crm.contract import Crm
@@ -25,7 +25,7 @@ class CrmSettings(BaseModel):
             or (self.tryton_url and self.tryton_url == other.tryton_url)
         )
 
-    def connector(self, client: httpx.AsyncClient) -> Crm | None:
+    def connector(self, client: httpx2.AsyncClient) -> Crm | None:
         if self.hubspot_token and self.tryton_url:
             raise SetupError("SAMELINE_HUBSPOT_TOKEN and SAMELINE_TRYTON_URL are both set. A tenant has one CRM.")
         if self.hubspot_token:

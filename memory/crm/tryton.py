@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-import httpx
+import httpx2
 import phonenumbers
 
 from memory.crm.contract import PAGE, Contact, CrmFault, Kept
@@ -43,7 +43,7 @@ class _Note:
 class Tryton:
     name = "Tryton"
 
-    def __init__(self, client: httpx.AsyncClient, url: str, user: str, password: str) -> None:
+    def __init__(self, client: httpx2.AsyncClient, url: str, user: str, password: str) -> None:
         """`url` ends in the database's name."""
         self._client = client
         self._url = f"{url.rstrip('/')}/rpc/"

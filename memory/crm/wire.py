@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-import httpx
+import httpx2
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from memory.crm.contract import CrmBusy, CrmFault, Kept
@@ -16,7 +16,7 @@ from memory.records import Record, looks_random
 DEADLINE_S = 10
 
 
-async def request(client: httpx.AsyncClient, who: str, method: str, url: str, **options: Any) -> Any:
+async def request(client: httpx2.AsyncClient, who: str, method: str, url: str, **options: Any) -> Any:
     """The answer's JSON, or None if it has no body."""
     try:
         async with asyncio.timeout(DEADLINE_S):
@@ -25,7 +25,7 @@ async def request(client: httpx.AsyncClient, who: str, method: str, url: str, **
             fault = CrmBusy if response.status_code == 429 else CrmFault
             raise fault(f"{who} answered with HTTP {response.status_code}.", response.status_code)
         return response.json() if response.content else None
-    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError, ValueError) as error:
         raise CrmFault(f"{who} did not answer ({type(error).__name__}).") from None
 
 

@@ -12,7 +12,7 @@ from memory.errors import SetupError
 from sameline.commands import DEFAULT_DATA, DEFAULT_PORT, Data, TenantName
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
     from websockets.sync.client import ClientConnection
 
 REPLY_S = 120
@@ -28,13 +28,13 @@ def chat(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Chat with a running gateway. End with Ctrl-D."""
-    import httpx
+    import httpx2
     from websockets.exceptions import ConnectionClosed, WebSocketException
     from websockets.sync.client import connect
 
     base = (url or f"http://127.0.0.1:{port}").rstrip("/")
     try:
-        with httpx.Client(base_url=base, timeout=10) as http:
+        with httpx2.Client(base_url=base, timeout=10) as http:
             tenants = http.get("/v1/tenants").raise_for_status().json()["items"]
             name = tenant or tenants[0]
             if name not in tenants or (tenant is None and len(tenants) > 1):
@@ -43,7 +43,7 @@ def chat(
             with connect(f"{re.sub('^http', 'ws', base)}/v1/{name}/chat") as socket, suppress(ConnectionClosed):
                 socket.send(json.dumps({"type": "hello", "token": token}))
                 _converse(socket, _DemoMessages(http, name))
-    except (httpx.HTTPError, httpx.InvalidURL, WebSocketException, OSError):
+    except (httpx2.HTTPError, httpx2.InvalidURL, WebSocketException, OSError):
         raise SetupError(f"No gateway is ready at {base}. Start one with `sameline serve`, or give --url.") from None
 
 
@@ -91,7 +91,7 @@ def _show(text: str) -> None:
 class _DemoMessages:
     """The texts and e-mails that the starter agent would have sent."""
 
-    def __init__(self, http: "httpx.Client", tenant: str) -> None:
+    def __init__(self, http: "httpx2.Client", tenant: str) -> None:
         self._http = http
         self._path = f"/v1/{tenant}/demo/messages"
         self._seen = 0

@@ -27,12 +27,15 @@ def serve(
     data: Data = DEFAULT_DATA,
 ) -> None:
     """Answer calls, chats and messages."""
+    import uvloop
+
     from sameline import server
     from sameline.data_folder import DataFolder
 
     settings = _start_up(sip_port)
     definitions = server.load_agents(agent_dirs or [], in_workers=True)
-    asyncio.run(server.serve(definitions, settings, DataFolder(data), host, port, demo=not agent_dirs))
+    # Under load, the standard loop's own work on sockets takes a fifth of the node's time.
+    uvloop.run(server.serve(definitions, settings, DataFolder(data), host, port, demo=not agent_dirs))
 
 
 def doctor(

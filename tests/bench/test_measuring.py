@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-import httpx
+import httpx2
 import numpy as np
 import pytest
 import soundfile
@@ -68,7 +68,7 @@ async def test_barge_in_is_timed_to_the_clearing_of_the_buffer():
 
 async def test_the_stand_in_waits_then_streams_a_new_sentence_each_time():
     sentences = []
-    async with stand_in(first_token_ms=100) as url, httpx.AsyncClient(trust_env=False) as client:
+    async with stand_in(first_token_ms=100) as url, httpx2.AsyncClient(trust_env=False) as client:
         for _ in range(2):
             asked_s = time.monotonic()
             *events, done = (await client.post(f"{url}/chat/completions")).text.split("data: ")[1:]

@@ -1,6 +1,6 @@
 """What Pipecat's clients need: SmallWebRTC signalling, and RTVI on the data channel."""
 
-import httpx
+import httpx2
 import pytest
 
 from bench.callers.webrtc import WebRtcCall
@@ -16,7 +16,7 @@ def url(gateway):
 
 @pytest.fixture
 async def http():
-    async with httpx.AsyncClient(trust_env=False, timeout=60) as client:
+    async with httpx2.AsyncClient(trust_env=False, timeout=60) as client:
         yield client
 
 

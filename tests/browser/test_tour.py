@@ -1,6 +1,6 @@
 import re
 
-import httpx
+import httpx2
 import pytest
 from playwright.async_api import expect
 
@@ -84,7 +84,7 @@ async def test_no_demo_route_answers_a_request_from_outside(gateway, headers):
     async with gateway.admin("heating") as admin:
         await admin.put("/customers/c1", json={"name": "Robin Fictional"})
     routes = [("GET", "messages"), ("GET", "customers"), ("POST", "tokens?customer=c1"), ("POST", "calls")]
-    async with httpx.AsyncClient(base_url=f"{gateway.url}/v1/heating/demo", trust_env=False) as client:
+    async with httpx2.AsyncClient(base_url=f"{gateway.url}/v1/heating/demo", trust_env=False) as client:
         for method, path in routes:
             assert (await client.request(method, path)).status_code == 200
             assert (await client.request(method, path, headers=headers)).status_code == 404

@@ -10,7 +10,7 @@ import ssl
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import psutil
 import pytest
 from fastapi import FastAPI, Request
@@ -91,7 +91,7 @@ async def site(tmp_path_factory):
         await asyncio.to_thread(proxy.wait_until, lambda: accepts(port), 30)
         await stack.enter_async_context(kamailio(folder, nodes, sip_port))
         headers = {"Authorization": f"Bearer {settings['ADMIN_TOKEN']}"}
-        admin = httpx.AsyncClient(
+        admin = httpx2.AsyncClient(
             base_url=f"https://127.0.0.1:{port}/v1/doors/admin", headers=headers, verify=tls, timeout=60
         )
         await stack.enter_async_context(admin)
@@ -117,7 +117,7 @@ def visitor(node, customer=None, **hello):
 
 
 async def metric(node, name):
-    async with httpx.AsyncClient() as client:
+    async with httpx2.AsyncClient() as client:
         page = (await client.get(f"{node.url}/metrics")).text
     return sum(map(float, re.findall(rf"^sameline_{name}(?:{{.*}})? (\S+)$", page, re.MULTILINE)))
 

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import json
 
-import httpx
+import httpx2
 import pytest
 from fastapi import FastAPI, Request, Response
 
@@ -31,7 +31,7 @@ async def receiver(firm):
             app.state.events.append(json.loads(body))
         return Response(status_code=app.state.statuses.pop(0) if app.state.statuses else 200)
 
-    async with serving(app) as url, httpx.AsyncClient() as client:
+    async with serving(app) as url, httpx2.AsyncClient() as client:
         courier = Courier(firm.database, firm.tenant, firm, firm, EventWebhook(client, url, "secret"))
         async with JobQueue(firm.database).connected() as queue, posting(queue, {firm.tenant: courier}):
             yield app.state

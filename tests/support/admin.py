@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-import httpx
+import httpx2
 import pytest
 
 from bench.callers.chat import ChatVisitor
@@ -36,7 +36,7 @@ class Office:
 
     gateway: GatewayProcess
     name: str
-    http: httpx.AsyncClient
+    http: httpx2.AsyncClient
     business: Business
     stores: Stores
     providers: Providers

@@ -9,7 +9,7 @@ from pathlib import Path
 from uuid import uuid4
 
 import gguf
-import httpx
+import httpx2
 import numpy as np
 from huggingface_hub import cached_assets_path
 
@@ -29,7 +29,7 @@ async def llama_server():
         *map(str, command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     try:
-        async with asyncio.timeout(120), httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
+        async with asyncio.timeout(120), httpx2.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
             while not await _healthy(client):
                 assert server.returncode is None, "llama-server stopped"
                 await asyncio.sleep(0.1)
@@ -43,7 +43,7 @@ async def llama_server():
 async def _healthy(client):
     try:
         return (await client.get("/health")).is_success
-    except httpx.TransportError:
+    except httpx2.TransportError:
         return False
 
 

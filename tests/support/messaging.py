@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Annotated, Literal
 from unittest import mock
 
-import httpx
+import httpx2
 import pytest
 
 from agent.definition import load_definition
@@ -96,8 +96,8 @@ class Shop:
             with mock.patch.multiple(wiring, **stand_ins):
                 running = wiring.running([self.definition], chosen, DataFolder(self.folder), "127.0.0.1", demo=False)
                 system = await stack.enter_async_context(running)
-            http = httpx.AsyncClient(
-                transport=httpx.ASGITransport(make_app(system)),
+            http = httpx2.AsyncClient(
+                transport=httpx2.ASGITransport(make_app(system)),
                 base_url=f"http://127.0.0.1/v1/{self.tenant}",
                 headers={"Authorization": "Bearer admin"},
             )
@@ -110,7 +110,7 @@ class Gateway:
     shop: Shop
     providers: Providers
     system: wiring.System
-    http: httpx.AsyncClient
+    http: httpx2.AsyncClient
     mail_port: int
 
     async def replies(self, to, status):

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
-import httpx
+import httpx2
 import pytest
 from fastapi import FastAPI, Response
 
@@ -138,7 +138,7 @@ async def test_throttling_is_read_from_the_body_where_a_provider_puts_it_there(g
 
 def test_retry_after_may_be_a_date_or_nonsense():
     def asked(header):
-        return refusal("It", httpx.Response(503, headers={"Retry-After": header})).retry_after_s
+        return refusal("It", httpx2.Response(503, headers={"Retry-After": header})).retry_after_s
 
     assert asked(format_datetime(datetime.now(UTC) + timedelta(hours=1), True)) == pytest.approx(3600, abs=300)
     assert [asked(header) for header in ("7", "soon", "nan", "")] == [7, None, None, None]

@@ -4,7 +4,7 @@ import contextlib
 import json
 from xml.etree import ElementTree
 
-import httpx
+import httpx2
 import pytest
 from twilio.request_validator import RequestValidator
 from websockets.asyncio.client import connect
@@ -22,7 +22,7 @@ FORM = {"CallSid": "CA1", "From": CALLER, "To": "+441632960000", "CallerCity": "
 @pytest.fixture(scope="module")
 async def running():
     gateway = ScriptedGateway()
-    async with TwilioRig.running(gateway) as rig, httpx.AsyncClient(trust_env=False, timeout=20) as rig.client:
+    async with TwilioRig.running(gateway) as rig, httpx2.AsyncClient(trust_env=False, timeout=20) as rig.client:
         rig.gateway, rig.usual = gateway, rig.settings
         yield rig
 

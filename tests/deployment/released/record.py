@@ -18,7 +18,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx
+import httpx2
 import psycopg
 
 from bench.callers.chat import ChatVisitor
@@ -58,7 +58,7 @@ async def routes(url, token, providers):
             raise AssertionError(f"{response.url.path}: {response.status_code} {await response.aread()}")
 
     options = {"headers": {"Authorization": f"Bearer {token}"}, "event_hooks": {"response": [refuse]}, "timeout": 60}
-    async with httpx.AsyncClient(base_url=f"{url}/v1", trust_env=False, **options) as http:
+    async with httpx2.AsyncClient(base_url=f"{url}/v1", trust_env=False, **options) as http:
         webhook = Webhook(SimpleNamespace(http=http, providers=providers))
         webhook.path = "cafe/messages"
         yield http, webhook

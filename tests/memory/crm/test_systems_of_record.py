@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from datetime import timedelta
 
-import httpx
+import httpx2
 import pytest
 
 from agent.desk import wording
@@ -61,7 +61,7 @@ class System:
 @pytest.fixture
 async def system(request, make_firm):
     async with contextlib.AsyncExitStack() as stack:
-        client, crm, staff = await stack.enter_async_context(httpx.AsyncClient()), None, None
+        client, crm, staff = await stack.enter_async_context(httpx2.AsyncClient()), None, None
         if request.param == "hubspot":
             staff = FakeHubSpot()
             crm = HubSpot(client, await stack.enter_async_context(serving(staff.app)), TOKEN)

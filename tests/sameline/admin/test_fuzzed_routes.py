@@ -7,7 +7,7 @@ import random
 import re
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from tests.support.providers import SECRET
 
@@ -40,7 +40,7 @@ def encoded(value):
 async def test_no_request_is_a_fault_of_the_servers(north):
     gateway, chance, faults, statuses = north.gateway, random.Random(0), set(), set()
     headers = {"Authorization": f"Bearer {gateway.admin_token}"}
-    async with httpx.AsyncClient(base_url=gateway.url, headers=headers, timeout=60) as client:
+    async with httpx2.AsyncClient(base_url=gateway.url, headers=headers, timeout=60) as client:
         document = (await client.get("/openapi.json")).json()
         components = document["components"]["schemas"]
         unlisted = {"properties": {name: {"type": "string"} for name in ("id", "from", "text", "sdp", "type", "pc_id")}}
