@@ -150,7 +150,7 @@ def hearing(
     settings: Settings = None,
     out: Out = RESULTS,
 ) -> None:
-    """Phrases heard word for word beside stock Whisper, and orders that reach the tool right."""
+    """Phrases heard word for word, beside stock Whisper with and without our prompt, and orders that reach the tool right."""
     from bench.hearing import hearing
 
     name = f"hearing-{noise}" if noise else "hearing"
@@ -178,7 +178,7 @@ def codes(
     settings: Settings = None,
     out: Out = RESULTS,
 ) -> None:
-    """Spoken six-digit codes that are right at the first try, beside stock Whisper."""
+    """Spoken six-digit codes that are right at the first try, beside stock Whisper with and without our prompt."""
     from bench.codes import codes
 
     run_benchmark(

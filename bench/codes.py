@@ -15,8 +15,9 @@ from bench.corpus import Clip
 from bench.errors import BenchError
 from bench.exchanges import hear_greeting, say_and_await_reply
 from bench.progress import work_through
+from bench.recogniser_prompt import recogniser_prompt
 from bench.report import Report
-from bench.stock_whisper import stock_transcripts
+from bench.stock_whisper import PROMPTED, STOCK, stock_transcripts
 from bench.targets import Rig, Transport
 
 LENGTH = 6
@@ -32,6 +33,7 @@ class Attempt:
     right: bool
     cut_off: bool
     stock_heard: str
+    prompted_heard: str
 
 
 async def codes(
@@ -52,7 +54,9 @@ async def codes(
     received = rig.scratch / "received.txt"
     received.touch()
 
-    async with rig.gateway(write_code_agent(rig.scratch / "agent", received), transport) as target:
+    agent = write_code_agent(rig.scratch / "agent", received)
+    prompt = await recogniser_prompt(rig, agent, clips[0].audio, after=(request, CODE_REQUEST))
+    async with rig.gateway(agent, transport) as target:
 
         async def give(clip: Clip) -> bool:
             async with target.new_call() as call:
@@ -63,21 +67,26 @@ async def codes(
         cut_offs = await work_through("sameline", clips, [give] * calls)
 
     stock = await stock_transcripts(rig, [clip.audio for clip in clips], cache)
+    prompted = await stock_transcripts(rig, [clip.audio for clip in clips], cache, prompt)
     got = received.read_text().split()
     attempts = [
-        Attempt(clip.name, clip.name in got, cut_off, text)
-        for clip, cut_off, text in zip(clips, cut_offs, stock, strict=True)
+        Attempt(clip.name, clip.name in got, cut_off, stock_heard, prompted_heard)
+        for clip, cut_off, stock_heard, prompted_heard in zip(clips, cut_offs, stock, prompted, strict=True)
     ]
-    ours = sum(attempt.right for attempt in attempts)
-    theirs = sum(digits_in(attempt.stock_heard) == attempt.code for attempt in attempts)
+    scores = [
+        (f"sameline, {transport}", sum(attempt.right for attempt in attempts), sum(cut_offs)),
+        (PROMPTED, sum(digits_in(attempt.prompted_heard) == attempt.code for attempt in attempts), None),
+        (STOCK, sum(digits_in(attempt.stock_heard) == attempt.code for attempt in attempts), None),
+    ]
     rows = [
         {"target": name, "codes": count, "right": right, "right_percent": round(100 * right / count, 1), "cut_off": cut}
-        for name, right, cut in ((f"sameline, {transport}", ours, sum(cut_offs)), ("stock Whisper", theirs, None))
+        for name, right, cut in scores
     ]
     source = "digits made by synthesis, since no folder was given" if synthetic else f"{len(speakers)} speakers' digits"
     title = f"Six-digit codes from {source}, with pauses of {pauses_ms[0]} to {pauses_ms[1]} ms"
-    details = {"attempts": attempts, "wrong_codes_received": sorted(set(got) - {clip.name for clip in clips})}
-    return Report(title, rows, ["Stock Whisper is given each code whole, so no pause can cut it off."], details)
+    notes = ["Stock Whisper is given each code whole, so no pause can cut it off.", f"The prompt: {prompt}"]
+    wrong = sorted(set(got) - {clip.name for clip in clips})
+    return Report(title, rows, notes, {"prompt": prompt, "attempts": attempts, "wrong_codes_received": wrong})
 
 
 def read_speakers(folder: Path) -> list[Speaker]:

@@ -17,8 +17,9 @@ from bench.errors import BenchError
 from bench.exchanges import hear_greeting, say_and_await_reply
 from bench.noise import Kind, make_noise, mixed, under
 from bench.progress import work_through
+from bench.recogniser_prompt import recogniser_prompt
 from bench.report import Report
-from bench.stock_whisper import stock_transcripts
+from bench.stock_whisper import PROMPTED, STOCK, stock_transcripts
 from bench.targets import Rig, Target, Transport
 
 LOGGED_AFTER_S = 0.3
@@ -29,6 +30,7 @@ class Order:
     clip: str
     slots: Mapping[str, str]
     stock_heard: str
+    prompted_heard: str
     heard: str
     tool_got: list[dict[str, Any]]
     cut_off: bool
@@ -46,18 +48,25 @@ async def hearing(
         raise BenchError("This benchmark needs slot_values.json, and slots for each recording in manifest.json.")
     sound = make_noise(noise, corpus.clips) if noise else None
     cases = [(clip, None if sound is None else under(clip, sound, snr_db)) for clip in corpus.clips]
-    async with rig.gateway(write_order_agent(rig.scratch / "agent", corpus.menu), transport) as target:
+    agent = write_order_agent(rig.scratch / "agent", corpus.menu)
+    prompt = await recogniser_prompt(rig, agent, corpus.clips[0].audio)
+    async with rig.gateway(agent, transport) as target:
         assert target.gateway
         cut_offs = await _place_orders(target, cases, calls)
         logs = await logged_calls(target.gateway, len(cases))
 
-    stock = await stock_transcripts(rig, [mixed(clip.audio, background) for clip, background in cases], cache)
+    sounds = [mixed(clip.audio, background) for clip, background in cases]
+    stock = await stock_transcripts(rig, sounds, cache)
+    prompted = await stock_transcripts(rig, sounds, cache, prompt)
     orders = [
-        Order(clip.name, clip.slots, text, " ".join(turn["customer"] for turn in log), _tool_arguments(log), cut_off)
-        for clip, text, log, cut_off in zip(corpus.clips, stock, logs, cut_offs, strict=True)
+        Order(clip.name, clip.slots, stock_heard, prompted_heard, _words(log), _tool_arguments(log), cut_off)
+        for clip, stock_heard, prompted_heard, log, cut_off in zip(
+            corpus.clips, stock, prompted, logs, cut_offs, strict=True
+        )
     ]
     condition = f"{noise} noise at {snr_db:g} dB SNR" if noise else "no added noise"
-    return Report(f"Hearing on {corpus.description}, {condition}", _rows(orders, transport), details={"orders": orders})
+    title, notes = f"Hearing on {corpus.description}, {condition}", [f"The prompt: {prompt}"]
+    return Report(title, _rows(orders, transport), notes, {"prompt": prompt, "orders": orders})
 
 
 def phrases_heard(slots: Mapping[str, str], transcript: str) -> int:
@@ -93,6 +102,10 @@ async def _place_orders(target: Target, cases: Sequence[tuple[Clip, Audio | None
     return await work_through("sameline", cases, [place] * calls)
 
 
+def _words(log: Sequence[LoggedTurn]) -> str:
+    return " ".join(turn["customer"] for turn in log)
+
+
 def _tool_arguments(log: Sequence[LoggedTurn]) -> list[dict[str, Any]]:
     calls = [call for turn in log for call in turn["calls"] if call["name"] == "order"]
     return [{name: value for name, value in call["arguments"].items() if value is not None} for call in calls]
@@ -102,10 +115,11 @@ def _rows(orders: Sequence[Order], transport: Transport) -> list[dict[str, Any]]
     phrases = sum(len(order.slots) for order in orders)
     ours = sum(phrases_heard(order.slots, order.heard) for order in orders)
     stock = sum(phrases_heard(order.slots, order.stock_heard) for order in orders)
+    prompted = sum(phrases_heard(order.slots, order.prompted_heard) for order in orders)
     right = sum(order.right for order in orders)
     rows: list[dict[str, Any]] = [
         {"target": name, "phrases": phrases, "heard": heard, "heard_percent": round(100 * heard / phrases, 1)}
-        for name, heard in ((f"sameline, {transport}", ours), ("stock Whisper", stock))
+        for name, heard in ((f"sameline, {transport}", ours), (PROMPTED, prompted), (STOCK, stock))
     ]
     rows[0] |= {"orders": len(orders), "right": right, "right_percent": round(100 * right / len(orders), 1)}
     rows[0]["cut_off"] = sum(order.cut_off for order in orders)

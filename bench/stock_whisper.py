@@ -1,4 +1,4 @@
-"""The yardstick for hearing: what stock Whisper makes of the same audio."""
+"""The yardstick for hearing: what stock Whisper makes of the same audio, without the gateway's prompt and with it."""
 
 import asyncio
 import hashlib
@@ -11,19 +11,25 @@ from bench.callers.audio import Audio, decode_ulaw, encode_ulaw
 from bench.progress import work_through
 from bench.targets import Rig
 
+STOCK, PROMPTED = "stock Whisper", "stock Whisper, same prompt"
 
-async def stock_transcripts(rig: Rig, sounds: Sequence[Audio], cache: Path | None) -> list[str]:
-    """The audio first goes through G.711, as ours does. A cached transcript is of the same audio, model and library."""
+
+async def stock_transcripts(rig: Rig, sounds: Sequence[Audio], cache: Path | None, prompt: str = "") -> list[str]:
+    """The audio first goes through G.711, as ours does.
+
+    A cached transcript is of the same audio, prompt, model and library.
+    """
     cache = cache or rig.scratch
     cache.mkdir(parents=True, exist_ok=True)
     weights = await asyncio.to_thread(Path(rig.models["whisper"], "model.bin").read_bytes)
-    maker = hashlib.sha256(weights).digest() + faster_whisper.__version__.encode()
+    maker = hashlib.sha256(weights).digest() + faster_whisper.__version__.encode() + prompt.encode()
 
     def transcribe(sound: Audio) -> str:
         on_the_wire = encode_ulaw(sound)
         kept = cache / f"{hashlib.sha256(maker + on_the_wire).hexdigest()}.txt"
         if not kept.exists():
-            kept.write_text(rig.whisper.stock(decode_ulaw(on_the_wire)), "utf-8")
+            kept.write_text(rig.whisper.stock(decode_ulaw(on_the_wire), prompt), "utf-8")
         return kept.read_text("utf-8")
 
-    return await work_through("stock Whisper", sounds, [lambda sound: asyncio.to_thread(transcribe, sound)])
+    label = PROMPTED if prompt else STOCK
+    return await work_through(label, sounds, [lambda sound: asyncio.to_thread(transcribe, sound)])

@@ -20,9 +20,9 @@ class Whisper:
         self._model = WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=threads)
         self._tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", "en")
 
-    def stock(self, audio: Audio) -> str:
-        """faster-whisper's `transcribe()` as it comes, told only that the language is English."""
-        segments, _ = self._model.transcribe(to_float(audio, RATE), language="en")
+    def stock(self, audio: Audio, prompt: str = "") -> str:
+        """faster-whisper's `transcribe()` as it comes, told only that the language is English, and any prompt."""
+        segments, _ = self._model.transcribe(to_float(audio, RATE), language="en", initial_prompt=prompt or None)
         return "".join(segment.text for segment in segments).strip()
 
     def opening(self, audio: Audio, context: str) -> str:
