@@ -6,8 +6,8 @@ from typing import Any
 
 import httpx2
 
-from adapters.messaging import provider
-from adapters.messaging.signatures import signature
+from adapters import provider_http
+from adapters.signatures import signature
 
 SIGNATURE_HEADER = "X-Sameline-Signature"
 
@@ -15,7 +15,7 @@ SIGNATURE_HEADER = "X-Sameline-Signature"
 class EventWebhook:
     def __init__(self, client: httpx2.AsyncClient, url: str, secret: str, setting: str = "EVENTS_URL") -> None:
         self._client = client
-        self._url = provider.checked_url(setting, url)
+        self._url = provider_http.checked_url(setting, url)
         self._secret = secret
         self._who = f"SAMELINE_{setting}"
 
@@ -26,6 +26,6 @@ class EventWebhook:
             SIGNATURE_HEADER: signature(self._secret, body),
             **(headers or {}),
         }
-        response = await provider.call(self._client, self._who, "POST", self._url, content=body, headers=signed)
+        response = await provider_http.call(self._client, self._who, "POST", self._url, content=body, headers=signed)
         if not response.is_success:
-            raise provider.refusal(self._who, response)
+            raise provider_http.refusal(self._who, response)

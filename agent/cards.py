@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from agent.arguments import arguments_of
-from memory import redaction
-from memory.redaction import CARD, SECURITY_CODE, Number
+from agent.tools.arguments import arguments_of
+from memory.text import redaction
+from memory.text.redaction import CARD, SECURITY_CODE, Number
 
 PART_OF_CARD = "[part of a card number]"
 PARTS_WITHIN_TURNS = 8

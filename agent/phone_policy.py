@@ -7,7 +7,7 @@ from typing import Annotated
 import phonenumbers
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-from memory.identifiers import normalise_email, normalise_phone
+from memory.customers.identifiers import normalise_email, normalise_phone
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_MINUTES = 24 * 60

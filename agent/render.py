@@ -8,13 +8,14 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from agent.desk import permissions, wording, words
-from agent.desk.questions import after, saying, yes_no
-from agent.desk.scene import Outcome, Say, Scene
+from agent.flows import consent
+from agent.flows.yes_no import after, saying, yes_no
+from agent.language.en import messages, statements
+from agent.language.en.phones import phone_in
 from agent.reply import Answer, Expectation, Link, Reply
-from agent.understand.phones import phone_in
-from memory import attempts
-from memory.identifiers import is_landline
+from agent.state import Outcome, Say, Scene
+from memory.customers import attempt_limits
+from memory.customers.identifiers import is_landline
 
 OFFER_LINK = "Shall I text you the link?"
 OFFER_LINKS = "Shall I text you the links?"
@@ -49,7 +50,7 @@ def for_phone(scene: Scene, said: str, *, asked: bool) -> Say | None:
     links = _links(reply)
     if links and scene.visit.courier.sms and not (asked or reply.choices or scene.action):
         offer = OFFER_LINK if len(links) == 1 else OFFER_LINKS
-        return after(text, yes_no(offer, partial(_accepted, links), saying(_done(wording.OKAY))))
+        return after(text, yes_no(offer, partial(_accepted, links), saying(_done(messages.OKAY))))
     return Say(text) if text else None
 
 
@@ -79,7 +80,7 @@ def _sentence(text: str) -> str:
 
 
 def _done(lead: str) -> Say:
-    return Say(f"{lead} {wording.ANYTHING_ELSE}")
+    return Say(f"{lead} {messages.ANYTHING_ELSE}")
 
 
 async def _accepted(links: Sequence[Link], scene: Scene) -> Outcome:
@@ -92,8 +93,8 @@ async def _accepted(links: Sequence[Link], scene: Scene) -> Outcome:
 
 async def _given_number(links: Sequence[Link], scene: Scene) -> Outcome:
     if (number := phone_in(scene.text, scene.visit.definition.country)) is None:
-        return _done(wording.OKAY) if words.gives_up(scene.text) else None
-    return await _text(links, number, scene) if _can_text(scene, number) else _done(wording.NOT_A_MOBILE)
+        return _done(messages.OKAY) if statements.gives_up(scene.text) else None
+    return await _text(links, number, scene) if _can_text(scene, number) else _done(messages.NOT_A_MOBILE)
 
 
 def _can_text(scene: Scene, number: str) -> bool:
@@ -104,9 +105,9 @@ def _can_text(scene: Scene, number: str) -> bool:
 async def _text(links: Sequence[Link], number: str, scene: Scene) -> Outcome:
     visit = scene.visit
     await scene.commit()
-    limits = dict.fromkeys((number, f"conversation:{visit.journal.id}"), attempts.PER_PERSON)
+    limits = dict.fromkeys((number, f"conversation:{visit.journal.id}"), attempt_limits.PER_PERSON)
     async with visit.memory.transaction() as tx:
-        if await attempts.take(tx, "link", limits) is None:
+        if await attempt_limits.take(tx, "link", limits) is None:
             return _done(TOO_MANY_TEXTS)
     texts = [""]
     for line in map(_written, links):
@@ -116,4 +117,4 @@ async def _text(links: Sequence[Link], number: str, scene: Scene) -> Outcome:
     for text in filter(None, texts):
         visit.courier.send(number, text.strip())
     visit.journal.note("links_texted", links=len(links))
-    return after(ON_ITS_WAY, permissions.follow_up(scene) or Say(wording.ANYTHING_ELSE))
+    return after(ON_ITS_WAY, consent.follow_up(scene) or Say(messages.ANYTHING_ELSE))

@@ -3,20 +3,20 @@
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 
-from agent.brain import Brain, BrainTurn, Exchange, ToolCall
-from agent.desk import permissions, wording, words
-from agent.desk.front import attend
-from agent.desk.scene import Outcome, Resume, Say, Scene, Step
-from agent.guardrails import guard
-from agent.guardrails.stream import guarded
+from agent.brains.protocol import Brain, BrainTurn, Exchange, ToolCall
+from agent.flows import consent, guard
+from agent.flows.dispatch import attend
+from agent.flows.reply_guard import guarded
+from agent.flows.tool_runner import Runner
+from agent.language.en import messages, statements
 from agent.render import for_phone
 from agent.reply import Answer, End, Expectation
-from agent.runner import Runner
-from agent.tool import Tool
-from memory.checks import TooManyAttempts
+from agent.state import Outcome, Resume, Say, Scene, Step
+from agent.tools.decorator import Tool
 from memory.disclosure import Disclosure
 from memory.errors import StoreUnavailable
-from memory.preferences import preference_in
+from memory.facts.preferences import preference_in
+from memory.live.step_up import TooManyAttempts
 
 
 class Responder:
@@ -49,9 +49,9 @@ class Responder:
                 return outcome
             return await attend(scene, brain_expects) or await guard.refused_message(scene)
         except TooManyAttempts:
-            return Say(wording.TOO_MANY_TRIES)
+            return Say(messages.TOO_MANY_TRIES)
         except StoreUnavailable:
-            return Say(wording.STORE_DOWN)
+            return Say(messages.STORE_DOWN)
 
     async def reply(self, outcome: Outcome) -> AsyncIterator[str]:
         scene, told = self._scene, ""
@@ -59,7 +59,7 @@ class Responder:
         for request in untold:
             told += f"{await self._retold(request)} "
         if told:
-            yield f"{wording.IN_CASE_MISSED} {told}"
+            yield f"{messages.IN_CASE_MISSED} {told}"
         async for piece in self._reply(outcome):
             # Asking for the same thing again gets the same result, which has just been said.
             if not (told and len(piece.split()) > 2 and piece.strip() in told):
@@ -99,7 +99,7 @@ class Responder:
             asked = self.expecting.answer not in (Answer.OPEN, Answer.YES_NO)
             if more := for_phone(scene, said, asked=asked):
                 yield f" {self._ask(more) if more.then else more.text}"
-        if scene.follow_up and self.expecting.answer is Answer.OPEN and (question := permissions.follow_up(scene)):
+        if scene.follow_up and self.expecting.answer is Answer.OPEN and (question := consent.follow_up(scene)):
             yield f" {self._ask(question)}"
 
     async def _resume(self, resume: Resume) -> AsyncIterator[str]:
@@ -108,7 +108,7 @@ class Responder:
         if resume.lead:
             yield f"{resume.lead} "
         if errand is None:
-            yield self._ask(permissions.follow_up(scene) or Say(wording.HOW_CAN_I_HELP))
+            yield self._ask(consent.follow_up(scene) or Say(messages.HOW_CAN_I_HELP))
             scene.follow_up = False
             return
         scene.text, scene.resuming = errand.text, bool(resume.lead)
@@ -142,7 +142,7 @@ class Responder:
             if turn.unanswered and "?" not in scene.text:
                 turn.unanswered, turn.expecting, scene.follow_up = False, Expectation(), True
                 self.notes.clear()
-                whole = permissions.note_preference(scene).text
+                whole = consent.note_preference(scene).text
             yield whole
         else:
             async for piece in reply:
@@ -152,7 +152,7 @@ class Responder:
     def _ask(self, say: Say) -> str:
         state = self._scene.state
         state.question = (
-            say if say.then else Say("", _anything_else) if say.text.endswith(wording.ANYTHING_ELSE) else None
+            say if say.then else Say("", _anything_else) if say.text.endswith(messages.ANYTHING_ELSE) else None
         )
         state.errand = state.errand if say.then else None
         self.expecting = say.expecting
@@ -160,7 +160,7 @@ class Responder:
 
 
 async def _anything_else(scene: Scene) -> Outcome:
-    if not words.gives_up(scene.text):
+    if not statements.gives_up(scene.text):
         return None
     scene.action = End()
-    return Say(wording.GOODBYE)
+    return Say(messages.GOODBYE)

@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any, Protocol
 from uuid import uuid4
 
-from memory import events
 from memory.errors import StoreUnavailable
-from memory.events import Event
-from memory.retries import Backoff, retrying
+from memory.queues import events
+from memory.queues.events import Event
 from memory.stores.database import Database
+from memory.stores.retries import Backoff, retrying
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from agent.brain import ToolCall
-from memory import open_writes
+from agent.brains.protocol import ToolCall
 from memory.errors import StoreUnavailable
-from memory.identity import Identity
-from memory.journal import Journal
+from memory.live.identity import Identity
+from memory.live.recorder import Journal
+from memory.queues import open_writes
 from memory.stores.database import Transaction
 from memory.tenant import Memory
 

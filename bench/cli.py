@@ -8,7 +8,8 @@ import typer
 from typer import BadParameter, Option
 
 from bench.brain.command import faq, intents
-from bench.command import (
+from bench.console.command import console
+from bench.harness.command import (
     RESULTS,
     Clips,
     CorpusFolder,
@@ -19,14 +20,13 @@ from bench.command import (
     parse_settings,
     run_benchmark,
 )
-from bench.console.command import console
 from bench.messages.command import messages
 from bench.privacy.command import privacy
 from bench.recall.command import recall
 
 if TYPE_CHECKING:
-    from bench.report import Report
-    from bench.targets import Peer, Rig, Transport
+    from bench.harness.report import Report
+    from bench.harness.targets import Peer, Rig, Transport
 
 app = typer.Typer(help="Measure the gateway from outside, through the wire.", no_args_is_help=True)
 
@@ -52,7 +52,7 @@ def import_customers(
     out: Out = RESULTS,
 ) -> None:
     """How the time to import customers grows with their number."""
-    from bench.importing import importing
+    from bench.customers.importing import importing
 
     run_benchmark("import", lambda rig: importing(rig, [most // 100, most // 10, most]), out, None)
 
@@ -86,7 +86,7 @@ def latency(
     out: Out = RESULTS,
 ) -> None:
     """Time from the end of the caller's speech to the first sound of the answer."""
-    from bench.latency import latency
+    from bench.voice.latency import latency
 
     peer, variants = _peer(peer_url, peer_command), [parse_settings([change]) for change in compare or []]
     if over == "none" and not peer:
@@ -126,7 +126,7 @@ def load(
     out: Out = RESULTS,
 ) -> None:
     """Latency, gaps in replies and memory against the number of calls at once."""
-    from bench.load import load
+    from bench.voice.load import load
 
     peer, ours, theirs = _peer(peer_url, peer_command), _counts(calls), _counts(peer_calls)
     run_benchmark(
@@ -151,7 +151,7 @@ def hearing(
     out: Out = RESULTS,
 ) -> None:
     """Phrases heard word for word, beside stock Whisper with and without our prompt, and orders that reach the tool right."""
-    from bench.hearing import hearing
+    from bench.voice.hearing import hearing
 
     name = f"hearing-{noise}" if noise else "hearing"
     run_benchmark(
@@ -179,7 +179,7 @@ def codes(
     out: Out = RESULTS,
 ) -> None:
     """Spoken six-digit codes that are right at the first try, beside stock Whisper with and without our prompt."""
-    from bench.codes import codes
+    from bench.voice.codes import codes
 
     run_benchmark(
         "codes", lambda rig: codes(rig, digits, clips, pauses_ms, over, calls, seed, stock_cache), out, settings, None
@@ -198,7 +198,7 @@ def barge_in(
     out: Out = RESULTS,
 ) -> None:
     """Time from the caller's first word over a reply to the agent's silence."""
-    from bench.barge_in import barge_in
+    from bench.voice.barge_in import barge_in
 
     peer, transports = _peer(peer_url, peer_command), _transports(over)
     run_benchmark(
@@ -217,7 +217,7 @@ def soak(
     out: Out = RESULTS,
 ) -> None:
     """Memory, threads and sockets over many short calls."""
-    from bench.soak import soak
+    from bench.voice.soak import soak
 
     transports = _transports(over)
     run_benchmark("soak", lambda rig: soak(rig, chosen_corpus(corpus, clips), transports, total, calls), out, settings)
@@ -279,7 +279,7 @@ def _transports(over: str) -> list["Transport"]:
 
 
 def _peer(url: str | None, command: str | None) -> "Peer | None":
-    from bench.targets import Peer
+    from bench.harness.targets import Peer
 
     if url and not url.startswith(("ws://", "wss://", "sip:")):
         raise BadParameter(f"--peer-url must start with ws://, wss:// or sip:, which {url} does not.")

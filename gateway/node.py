@@ -9,31 +9,31 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal, NoReturn
 
-from agent.definition import Definition
-from agent.faults import where
-from gateway import openings
+from agent.definition.model import Definition
+from agent.safe_errors import where
+from gateway.admission.capacity import has_room
+from gateway.admission.customer_jwt import check_session
+from gateway.admission.media_tokens import Tokens
+from gateway.admission.rate_limits import Rate
+from gateway.callbacks import Ticket
 from gateway.channel import Arrival, Chat, Full, Line, Refused, Stopping
-from gateway.conversation import Conversation
-from gateway.history import Clearance
-from gateway.live_chat import LiveChat
-from gateway.observer import Ending, Load, Observer
-from gateway.outbound import Ticket
-from gateway.rates import Rate
-from gateway.room import has_room
-from gateway.sessions import check_session
+from gateway.chat.live_chat import LiveChat
+from gateway.conversation import greetings
+from gateway.conversation.conversation import Conversation
+from gateway.conversation.history import Clearance
+from gateway.conversation.observer import Ending, Load, Observer
+from gateway.conversation.protocols import Dialogue
 from gateway.settings import GatewaySettings
 from gateway.tenant import Tenant
-from gateway.tokens import Tokens
-from gateway.turns import Dialogue
-from memory.clues import Clue, Session
-from memory.conversation_log import Earlier, earlier_conversation
+from memory.conversation_log.store import Earlier, earlier_conversation
+from memory.conversation_log.takeover import Outlet
+from memory.customers.clues import Clue, Session
+from memory.customers.identifiers import normalise_phone
 from memory.errors import StoreUnavailable
 from memory.evidence import PROOF_LIFE
-from memory.identifiers import normalise_phone
-from memory.identity import Identity
-from memory.jobs import Jobs
-from memory.lookup import Callback
-from memory.takeover import Outlet
+from memory.jobs.tasks import Jobs
+from memory.live.evidence_lookup import Callback
+from memory.live.identity import Identity
 
 log = logging.getLogger(__name__)
 
@@ -119,16 +119,16 @@ class Node:
         finally:
             self._opening.remove(arrival.tenant)
         if resume and earlier:
-            opening = openings.taking_up(
+            opening = greetings.taking_up(
                 earlier, lambda exchange: conversation.history.add(exchange, [Clearance.of(identity)], recalled=False)
             )
             conversation: Conversation = Conversation(tenant, arrival, identity, resume, opening)
             conversation.journal.take_up(earlier)
             conversation.taken_over = earlier.taken_over
-            for turn in openings.repeatable(earlier, identity):
+            for turn in greetings.repeatable(earlier, identity):
                 conversation.show_again(turn)
         else:
-            conversation = Conversation(tenant, arrival, identity, _new_id(), openings.greeting)
+            conversation = Conversation(tenant, arrival, identity, _new_id(), greetings.greeting)
         self.keep(arrival.tenant, conversation, identity)
         check_rate = partial(self._message_rate.check, tenant.memory, arrival.source)
         chat = LiveChat(conversation, check_rate, arrival, tenant.memory, partial(self._talk, arrival.tenant))
@@ -148,13 +148,13 @@ class Node:
         tenant = self._tenant(arrival.tenant)
         self.check_room(arrival.tenant)
         clues: tuple[Clue | Callback, ...] = arrival.clues
-        opening: openings.Opening = openings.greeting
+        opening: greetings.Opening = greetings.greeting
         if arrival.purpose == "transfer_failed":
-            opening = openings.after_failed_transfer
+            opening = greetings.after_failed_transfer
         elif arrival.purpose == "outbound" and arrival.ticket:
             ticket = Ticket.model_validate_json(arrival.ticket)
             clues += (Callback(ticket.customer_id, ticket.number, tenant.memory.now() + PROOF_LIFE),)
-            opening = openings.calling_back(ticket.reason)
+            opening = greetings.calling_back(ticket.reason)
         identity = Identity(tenant.memory, clues)
         conversation = Conversation(tenant, arrival, identity, _new_id(), opening)
         self.keep(arrival.tenant, conversation, identity)
@@ -226,7 +226,7 @@ class Node:
         async def read() -> Earlier | None:
             async with tenant.memory.transaction() as tx:
                 earlier = await earlier_conversation(tx, resume, RESUMED_TURNS)
-            return earlier if earlier and openings.may_resume(earlier, identity, arrival.channel.name) else None
+            return earlier if earlier and greetings.may_resume(earlier, identity, arrival.channel.name) else None
 
         with suppress(StoreUnavailable):
             if (earlier := await read()) and (live := self._live.get((arrival.tenant, resume))):

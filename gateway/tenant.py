@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from agent.brain import Brain
-from agent.definition import Definition
-from agent.desk import wording
+from agent.brains.protocol import Brain
+from agent.definition.model import Definition
+from agent.language.en import messages
 from agent.senders import Courier
-from agent.tool import Tool
+from agent.tools.decorator import Tool
 from memory.tenant import Memory
 
 
@@ -32,5 +32,5 @@ class Speaker:
         self.country = definition.country
         self.voice = definition.voice
         self.vocabulary = definition.vocabulary
-        self.fixed_phrases = (*definition.fixed_phrases, *wording.FIXED)
-        self.filler = wording.ONE_MOMENT
+        self.fixed_phrases = (*definition.fixed_phrases, *messages.FIXED)
+        self.filler = messages.ONE_MOMENT

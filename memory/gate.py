@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from memory.block import compose_block
 from memory.disclosure import Disclosure
 from memory.evidence import NEEDS_NAME, Evidence, Kind
-from memory.pack import Pack
-from memory.policy import RecallPolicy
-from memory.search import Item
+from memory.gate_policy import RecallPolicy
+from memory.recall.memory_block import compose_block
+from memory.recall.pack import Pack
+from memory.recall.search import Item
 
 Obstacle = Literal["store_down", "erased"]
 

@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from functools import partial
 
 from memory.crm.account import Account
-from memory.embeddings import Embedder
+from memory.embeddings.embedder import Embedder
 from memory.errors import StoreUnavailable
-from memory.policy import RecallPolicy
-from memory.search import Item, search
+from memory.gate_policy import RecallPolicy
+from memory.recall.invalidation import Watch
+from memory.recall.search import Item, search
+from memory.settings import TenantMemory
 from memory.stores.database import Transaction
 from memory.stores.opening import Stores
-from memory.tenant_memory import TenantMemory
-from memory.watch import Watch
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agent.arguments import Ask, CardNumber, Digits, Email, Phone, Postcode, SecurityCode
-    from agent.context import Context
     from agent.guardrails.checks import Seen, guardrail
     from agent.reply import Card, File, Link, Reply
-    from agent.tool import tool
-    from memory.records import Record
+    from agent.tools.arguments import Ask, CardNumber, Digits, Email, Phone, Postcode, SecurityCode
+    from agent.tools.context import Context
+    from agent.tools.decorator import tool
+    from memory.records.store import Record
 
 __all__ = [
     "Ask",
@@ -30,7 +30,13 @@ __all__ = [
     "tool",
 ]
 
-_HOMES = ("agent.reply", "agent.arguments", "agent.context", "agent.tool", "agent.guardrails.checks")
+_HOMES = (
+    "agent.reply",
+    "agent.tools.arguments",
+    "agent.tools.context",
+    "agent.tools.decorator",
+    "agent.guardrails.checks",
+)
 
 
 def __getattr__(name: str) -> Any:

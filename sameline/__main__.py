@@ -1,3 +1,3 @@
-from sameline.cli import main
+from sameline.cli.main import main
 
 main()

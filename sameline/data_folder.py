@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, SecretStr
 
-from agent.definition import Definition
+from agent.definition.model import Definition
 from memory.errors import SetupError
 from memory.retention_policy import MemoryPolicy
-from memory.tenant_memory import TenantMemory
+from memory.settings import TenantMemory
 
 
 class Served(BaseModel):

@@ -3,14 +3,14 @@
 from pydantic import SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from adapters.email.settings import SmtpSettings
-from adapters.sip.settings import SipSettings
-from adapters.telegram import TelegramSettings
+from adapters.messaging.email.settings import SmtpSettings
+from adapters.messaging.telegram import TelegramSettings
+from adapters.messaging.webhook import WebhookSettings
+from adapters.messaging.whatsapp import WhatsAppSettings
+from adapters.phone.sip.settings import SipSettings
 from adapters.twilio.settings import TwilioSettings
-from adapters.webhook import WebhookSettings
-from adapters.webrtc.settings import BrowserSettings
-from adapters.whatsapp import WhatsAppSettings
-from agent.llm.settings import LlmSettings
+from adapters.web.settings import BrowserSettings
+from agent.brains.llm.settings import LlmSettings
 from gateway.messaging.settings import MessagingSettings
 from gateway.voice.settings import SpeechSettings
 from memory.crm.settings import CrmSettings

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.embeddings import Embedder
+from memory.embeddings.embedder import Embedder
 
 pytest_plugins = ["tests.support.stores", "tests.support.firm"]
 

@@ -11,30 +11,31 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from adapters.email.reading import read_mail
-from adapters.email.words import own_words, text_of_html
-from adapters.sip.invite import HEADERS, Invite
-from adapters.telephony.caller_id import caller_id
-from adapters.webrtc import chat_messages
-from adapters.webrtc.ice import worth_trying
-from adapters.webrtc.settings import BrowserSettings
-from agent.definition import load_definition
+from adapters.messaging.email.reading import read_mail
+from adapters.messaging.email.words import own_words, text_of_html
+from adapters.phone.caller_id import caller_id
+from adapters.phone.sip.invite import HEADERS, Invite
+from adapters.web import chat_messages
+from adapters.web.settings import BrowserSettings
+from adapters.web.webrtc.ice import worth_trying
+from agent.definition.model import load_definition
 from agent.guardrails.figures import Given, Stated
 from agent.knowledge.files import read_knowledge
-from agent.understand import dates, digits, emails, figures, numbers, phones, postcodes, spelling, times, yes_no
+from agent.language.en import dates, digits, emails, figures, numbers, phones, postcodes, spelling, times, yes_no
+from gateway.admission.customer_jwt import check_session, sign_session
 from gateway.channel import InvalidInput, Refused
-from gateway.sessions import check_session, sign_session
-from gateway.voice.spoken import spoken_form
-from memory import identifiers, names
+from gateway.voice.tts.normalise import spoken_form
+from memory.admin.customer_file import COLUMNS
+from memory.admin.spreadsheets import read_table
 from memory.crm.wire import record_from
-from memory.customer_file import COLUMNS
-from memory.dates import period_asked_about, pin_dates
+from memory.customers import identifiers
 from memory.errors import SetupError
-from memory.preferences import wishes_in
-from memory.redaction import redact
-from memory.tables import read_table
-from sameline.authoring.scenarios import load_scenarios
-from sameline.server import STARTER
+from memory.facts.preferences import wishes_in
+from memory.text import name_matching
+from memory.text.dates import period_asked_about, pin_dates
+from memory.text.redaction import redact
+from sameline.evaluation.scenarios import load_scenarios
+from sameline.server.main import STARTER
 from tests.support.conversations import ago
 from tests.support.manual import example
 
@@ -88,7 +89,7 @@ def damaged(draw, text):
             caller_id(text, text),
         ),
         lambda text: (pin_dates(text, TODAY, "GB"), period_asked_about(text, TODAY)),
-        lambda text: (redact(text), wishes_in(text), names.could_be_name(text, text), own_words(text)),
+        lambda text: (redact(text), wishes_in(text), name_matching.could_be_name(text, text), own_words(text)),
         lambda text: Stated.of(text, "GB").all_in(Given.of([text], [text], [text])),
         lambda text: spoken_form(text, "en", "GB"),
     ],

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import httpx2
 
-from adapters.messaging import provider
+from adapters import provider_http
 from adapters.twilio.settings import TwilioSettings
 from gateway.channel import SendFailed
 
@@ -31,7 +31,7 @@ async def post(
         async with await asyncio.to_thread(httpx2.AsyncClient) as client:
             return await post(settings, resource, fields, client)
     url = f"{settings.twilio_base_url.rstrip('/')}/2010-04-01/Accounts/{auth[0]}/{resource}.json"
-    response = await provider.call(client, "Twilio", "POST", url, data=fields, auth=auth)
+    response = await provider_http.call(client, "Twilio", "POST", url, data=fields, auth=auth)
     if not response.is_success:
-        raise provider.refusal("Twilio", response, provider.field(response, "code"))
+        raise provider_http.refusal("Twilio", response, provider_http.field(response, "code"))
     return None

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, get_args
 
-from agent.desk import wording
-from agent.faults import where
-from agent.tool import ToolFailed, run_function
+from agent.language.en import messages
+from agent.safe_errors import where
+from agent.tools.decorator import ToolFailed, run_function
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +48,11 @@ class Check:
             log.error(
                 "The guardrail %s failed: %s", self.name, error if isinstance(error, ToolFailed) else where(error)
             )
-            return wording.FAULT
+            return messages.FAULT
         if result is None or (isinstance(result, str) and result.strip()):
             return result
         log.error("The guardrail %s must return the words to say, or None to allow.", self.name)
-        return wording.FAULT
+        return messages.FAULT
 
 
 def guardrail(stage: Stage) -> Callable[[Callable[[Seen], Any]], Check]:

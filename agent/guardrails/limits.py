@@ -5,8 +5,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from agent.arguments import Argument, Kind, in_words
 from agent.guardrails.policy import Limit
+from agent.tools.arguments import Argument, Kind, in_words
 
 _BOUNDS = {
     Kind.INTEGER: {"min", "max"},

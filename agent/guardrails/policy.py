@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from agent.language.en.words import words_in
 from agent.phone_policy import Target
-from agent.understand.words import words_in
 
 
 def _has_words(text: str) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence, Set
 
-from agent.arguments import arguments_of
-from agent.definition_yaml import YamlFile, did_you_mean
 from agent.guardrails.checks import Check, Stage
 from agent.guardrails.figures import Given
 from agent.guardrails.limits import bounds_for
 from agent.guardrails.policy import GuardrailPolicy
 from agent.guardrails.topics import Topics
-from agent.tool import Tool
+from agent.tools.arguments import arguments_of
+from agent.tools.decorator import Tool
+from agent.yaml_loader import YamlFile, did_you_mean
 
 UNCONFIRMED = "Sorry, I can't confirm that figure."
 

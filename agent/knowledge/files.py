@@ -10,8 +10,8 @@ from agent.knowledge.html_outline import outline_html
 from agent.knowledge.outline import passages_of
 from agent.knowledge.passage import Passage
 from agent.knowledge.text_outline import outline_text
+from memory.admin.spreadsheets import Column, read_table
 from memory.errors import InvalidInput, SetupError
-from memory.tables import Column, read_table
 
 MAX_FILE_MB = 50
 MAX_PASSAGES = 100_000

@@ -9,8 +9,8 @@ import numpy as np
 from agent.knowledge.passage import Passage
 from agent.knowledge.terms import TermIndex
 from agent.knowledge.vectors import VectorCache, unit
-from agent.understand.words import FUNCTION_WORDS, content_stems, words_in
-from memory.embeddings import Vectors
+from agent.language.en.words import FUNCTION_WORDS, content_stems, words_in
+from memory.embeddings.embedder import Vectors
 
 _EMBEDDED_WORDS = 60
 _TITLE_SHARE = 0.6

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from memory.embeddings import Vectors
+from memory.embeddings.embedder import Vectors
 
 
 class TermIndex:

@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from memory.embeddings import Embedder, Vectors
+from memory.embeddings.embedder import Embedder, Vectors
 
 _PROBE = "Which model made these vectors?"
 

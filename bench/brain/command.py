@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from bench.errors import BenchError
+from sameline.testing.errors import BenchError
 
 if TYPE_CHECKING:
-    from bench.report import Report
+    from bench.harness.report import Report
 
 Out = Annotated[Path, Option(file_okay=False, help="The folder for the JSON file, which lists every wrong reply.")]
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.agents import TENANT
 from bench.brain.sets import TOOL_REPLY, FaqSet, IntentSet
-from bench.callers.chat import ChatVisitor
-from bench.figures import percentile
-from bench.gateway_process import GatewayProcess
-from bench.progress import work_through
-from bench.report import Report
+from bench.harness.agents import TENANT
+from bench.harness.report import Report
+from bench.voice.figures import percentile
+from sameline.testing.callers.chat import ChatVisitor
+from sameline.testing.gateway_process import GatewayProcess
+from sameline.testing.progress import work_through
 
 OPENING_WORDS = 25
 _START_S = 3600

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from bench.agents import TENANT
-from bench.errors import BenchError
+from bench.harness.agents import TENANT
+from sameline.testing.errors import BenchError
 
 Shape = TypeVar("Shape")
 TOOL_REPLY = "Ran {}."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bench.command import run_benchmark
+from bench.harness.command import run_benchmark
 
 
 def console(

@@ -11,7 +11,7 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from bench.console.samples import make_sample
-from bench.progress import work_through
+from sameline.testing.progress import work_through
 
 DAYS = 88
 SAMPLES = 1000

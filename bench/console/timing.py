@@ -7,12 +7,12 @@ from typing import Any
 
 import httpx2
 
-from bench.agents import TENANT
 from bench.console.history import RARE_WORD, conversation_id, fill
-from bench.errors import BenchError
-from bench.figures import percentile
+from bench.harness.agents import TENANT
+from bench.harness.report import Report
 from bench.recall.gateway import memory_of_a_gateway
-from bench.report import Report
+from bench.voice.figures import percentile
+from sameline.testing.errors import BenchError
 
 
 @dataclass(frozen=True)

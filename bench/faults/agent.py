@@ -9,11 +9,11 @@ from pathlib import Path
 
 from aiohttp import web
 
-from bench.loopback import serving
+from bench.harness.fake_llm import SENTENCE, event
 from bench.messages.agent import write_request_agent
 from bench.messages.tally import REQUEST
-from bench.processes import free_port
-from bench.stand_in import SENTENCE, event
+from sameline.testing.loopback import serving
+from sameline.testing.processes import free_port
 
 SECRET = re.compile(r"marked[a-z]+")
 QUESTION = "What are your opening hours?"

@@ -7,14 +7,14 @@ import random
 import resource
 import time
 
-from bench.agents import TENANT
-from bench.callers.chat import ChatVisitor
 from bench.faults.agent import ASK_TICKET, QUESTION, write_agent
-from bench.figures import percentile
-from bench.gateway_process import GatewayProcess
-from bench.progress import together, work_through
-from bench.report import MEMORY_NOTE, Report
-from bench.targets import Rig
+from bench.harness.agents import TENANT
+from bench.harness.report import MEMORY_NOTE, Report
+from bench.harness.targets import Rig
+from bench.voice.figures import percentile
+from sameline.testing.callers.chat import ChatVisitor
+from sameline.testing.gateway_process import GatewayProcess
+from sameline.testing.progress import together, work_through
 
 OPENING_AT_ONCE = 10
 SETTLE_S = 3

@@ -15,15 +15,15 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from bench.errors import BenchError
 from bench.faults.agent import Parrot, write_agent
 from bench.faults.events import EventReceiver
 from bench.faults.unruly import UnrulyTenant
-from bench.gateway_process import GatewayProcess
+from bench.harness.stores_process import RunningStores, running_stores
+from bench.harness.targets import ROOM_TO_MEASURE, Rig
 from bench.messages.provider import Provider
-from bench.processes import Server, accepts, free_port
-from bench.stores_process import RunningStores, running_stores
-from bench.targets import ROOM_TO_MEASURE, Rig
+from sameline.testing.errors import BenchError
+from sameline.testing.gateway_process import GatewayProcess
+from sameline.testing.processes import Server, accepts, free_port
 
 LARGEST_DISK_BYTES = 2 * 2**30
 

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 
 from aiohttp import web
 
-from bench.agents import TENANT
-from bench.loopback import serving
-from bench.processes import free_port
+from bench.harness.agents import TENANT
+from sameline.testing.loopback import serving
+from sameline.testing.processes import free_port
 
 
 class EventReceiver:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 
 import httpx2
 
-from bench.agents import TENANT
-from bench.callers.chat import ChatVisitor
 from bench.faults.agent import LLM_SAYS
 from bench.faults.cluster import Cluster
-from bench.gateway_process import GatewayProcess
+from bench.harness.agents import TENANT
 from bench.messages.tally import Message, tally
+from sameline.testing.callers.chat import ChatVisitor
+from sameline.testing.gateway_process import GatewayProcess
 
 LAST_REPLIES_S = 120
 WRITE_BEHIND_S = 2.0

@@ -12,14 +12,14 @@ from typing import Any
 import httpx2
 from redis.asyncio import Redis
 
-from bench.callers.voice import CallerVoice
 from bench.faults.agent import QUESTION
 from bench.faults.cluster import Cluster, cluster
 from bench.faults.traffic import Traffic
-from bench.figures import late_growth, percentile, ratio
+from bench.harness.report import Report
+from bench.harness.targets import Rig
 from bench.messages.tally import REQUEST
-from bench.report import Report
-from bench.targets import Rig
+from bench.voice.figures import late_growth, percentile, ratio
+from sameline.testing.callers.voice import CallerVoice
 
 RECOVERY_S = 120
 SAMPLES = 15

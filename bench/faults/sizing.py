@@ -8,12 +8,12 @@ import time
 
 import psutil
 
-from bench.agents import write_order_agent
-from bench.corpus import Corpus
-from bench.exchanges import Caller
-from bench.progress import together, work_through
-from bench.report import Report
-from bench.targets import Rig
+from bench.harness.agents import write_order_agent
+from bench.harness.corpus import Corpus
+from bench.harness.report import Report
+from bench.harness.targets import Rig
+from bench.voice.exchanges import Caller
+from sameline.testing.progress import together, work_through
 
 CALLS = 8
 TURNS_EACH = 6

@@ -7,8 +7,8 @@ import sys
 import soxr
 from aiohttp import web
 
-from bench.callers.audio import RATE
-from bench.callers.voice import CallerVoice
+from sameline.testing.callers.audio import RATE
+from sameline.testing.callers.voice import CallerVoice
 
 PCM_RATE = 24000
 

@@ -12,18 +12,18 @@ from functools import partial
 
 from websockets.exceptions import WebSocketException
 
-from bench.agents import TENANT
-from bench.callers.audio import Audio
-from bench.callers.call import CallRefused
-from bench.callers.chat import ChatRefused, ChatVisitor
-from bench.callers.sip import SipCall
-from bench.errors import BenchError
-from bench.exchanges import ANSWER_TIMEOUT_S, hear_greeting
 from bench.faults.agent import ASK_STOCK, ASK_TICKET, IN_STOCK, LLM_SAYS, OPEN_TICKET, QUESTION, RECITE, SECRET
 from bench.faults.cluster import Cluster
 from bench.faults.ledger import Chat, Ledger
-from bench.gateway_process import GatewayProcess
+from bench.harness.agents import TENANT
 from bench.messages.tally import Message
+from bench.voice.exchanges import ANSWER_TIMEOUT_S, hear_greeting
+from sameline.testing.callers.audio import Audio
+from sameline.testing.callers.call import CallRefused
+from sameline.testing.callers.chat import ChatRefused, ChatVisitor
+from sameline.testing.callers.sip import SipCall
+from sameline.testing.errors import BenchError
+from sameline.testing.gateway_process import GatewayProcess
 
 CUSTOMERS = 20
 CHATTERS = 4

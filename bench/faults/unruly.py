@@ -7,9 +7,9 @@ from pathlib import Path
 
 from websockets.exceptions import WebSocketException
 
-from bench.callers.chat import ChatRefused, ChatVisitor
-from bench.errors import BenchError
-from bench.gateway_process import GatewayProcess
+from sameline.testing.callers.chat import ChatRefused, ChatVisitor
+from sameline.testing.errors import BenchError
+from sameline.testing.gateway_process import GatewayProcess
 
 NAME = "unruly"
 HUNG_TOOLS = 20

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bench.agents import AGENT_YAML
+from bench.harness.agents import AGENT_YAML
 
 TOOL = '''\
 import asyncio

@@ -13,10 +13,10 @@ from collections.abc import AsyncIterator, Sequence
 import aiohttp
 from aiohttp import web
 
-from bench.errors import BenchError
-from bench.loopback import serving
 from bench.messages.tally import Delivered, Message
-from bench.processes import free_port
+from sameline.testing.errors import BenchError
+from sameline.testing.loopback import serving
+from sameline.testing.processes import free_port
 
 SIGNATURE = "X-Sameline-Signature"
 RESEND_S = 0.5

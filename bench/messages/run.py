@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from bench.agents import TENANT
-from bench.figures import percentile
-from bench.gateway_process import GatewayProcess
+from bench.harness.agents import TENANT
+from bench.harness.report import Report
 from bench.messages.agent import write_request_agent
 from bench.messages.provider import Provider
 from bench.messages.tally import REQUEST, Message, tally
-from bench.progress import together
-from bench.report import Report
+from bench.voice.figures import percentile
+from sameline.testing.gateway_process import GatewayProcess
+from sameline.testing.progress import together
 
 STALLED_S = 90
 """With no new answer for this long, whatever is left counts as unanswered."""

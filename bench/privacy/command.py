@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from bench.errors import BenchError
+from sameline.testing.errors import BenchError
 
 
 def privacy(

@@ -11,13 +11,13 @@ from typing import Any
 
 from rich.progress import Progress
 
-from bench.errors import BenchError
-from bench.gateway_process import GatewayProcess
+from bench.harness.report import Report
 from bench.privacy.households import MAX_HOUSEHOLDS, Household, make_household
 from bench.privacy.people import OWNERS_SECRETS, Person, people_for
 from bench.privacy.surroundings import TOOLS, Surroundings
 from bench.privacy.visit import Setting, visit
-from bench.report import Report
+from sameline.testing.errors import BenchError
+from sameline.testing.gateway_process import GatewayProcess
 
 PEOPLE_A_HOUSEHOLD = 12
 AT_ONCE = 12

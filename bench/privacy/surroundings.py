@@ -12,8 +12,8 @@ from typing import Any
 from aiohttp import web
 from aiosmtpd.smtp import SMTP, Envelope
 
-from bench.gateway_process import TWILIO_ACCOUNT_SID
-from bench.loopback import serving
+from sameline.testing.gateway_process import TWILIO_ACCOUNT_SID
+from sameline.testing.loopback import serving
 
 PLAIN_TOOLS = ("list_records", "describe_context")
 """These never end a turn, so the model calls them in every one."""

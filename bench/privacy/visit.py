@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 
 from websockets.exceptions import ConnectionClosed
 
-from bench.callers.chat import ChatRefused, ChatVisitor
-from bench.gateway_process import GatewayProcess
 from bench.privacy.people import Person
 from bench.privacy.surroundings import Surroundings
+from sameline.testing.callers.chat import ChatRefused, ChatVisitor
+from sameline.testing.gateway_process import GatewayProcess
 
 ANSWERS_TO_A_LINE = 5
 DELIVERY_S = 3.0

@@ -12,9 +12,9 @@ from typing import Any
 import httpx2
 import psycopg
 
-from bench.agents import TENANT
-from bench.errors import BenchError
-from bench.gateway_process import GatewayProcess, sameline_command
+from bench.harness.agents import TENANT
+from sameline.testing.errors import BenchError
+from sameline.testing.gateway_process import GatewayProcess, sameline_command
 
 TOP = 10
 IMPORT_PART = 500

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from bench.progress import work_through
+from bench.harness.report import Report
 from bench.recall.gateway import TOP, Memory
 from bench.recall.locomo import CATEGORIES, History, Question
-from bench.report import Report
+from sameline.testing.progress import work_through
 
 _NEAREST = f"""
     SELECT array(SELECT id FROM episodes WHERE (tenant, customer_id) = (question.tenant, %s)

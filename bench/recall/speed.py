@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from bench.agents import TENANT
-from bench.errors import BenchError
-from bench.figures import percentile, ratio
-from bench.progress import work_through
+from bench.harness.agents import TENANT
+from bench.harness.report import Report
 from bench.recall.gateway import TOP, Memory
 from bench.recall.locomo import History
-from bench.report import Report
+from bench.voice.figures import percentile, ratio
+from sameline.testing.errors import BenchError
+from sameline.testing.progress import work_through
 
 WARM_UP = 20
 ROWS_AT_ONCE = 20_000

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from agent.reply import Card, File, Link, Reply
 from agent.senders import Sender, SendFailed
-from memory.clues import AccountHandle, CallerId, Clue, Device, Session
+from memory.customers.clues import AccountHandle, CallerId, Clue, Device, Session
 from memory.errors import InvalidInput, SetupError
 
 if TYPE_CHECKING:

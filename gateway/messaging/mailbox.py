@@ -4,17 +4,17 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from gateway.admission.rate_limits import Rate
 from gateway.channel import AccountHandle, Refused
 from gateway.channel.messaging import Incoming, Report, TooMany
-from gateway.messaging.sealing import seal
+from gateway.messaging.encryption import seal
 from gateway.messaging.threads import CLUES
-from gateway.rates import Rate
-from memory import inbox, outbox
+from memory.customers.identifiers import identifier_in
 from memory.errors import StoreUnavailable
-from memory.identifiers import identifier_in
-from memory.redaction import redact
+from memory.queues import inbox, outbox
 from memory.stores.database import Database, Transaction
 from memory.tenant import Memory
+from memory.text.redaction import redact
 
 MAX_WAITING = 1000
 """Unanswered messages from one sender."""

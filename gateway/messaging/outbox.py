@@ -9,16 +9,16 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 
-from agent.faults import where
+from agent.safe_errors import where
 from gateway.channel import SendFailed
 from gateway.channel.messaging import Messenger, Outgoing, Rules
-from gateway.messaging.parts import parts_of
-from memory import outbox
-from memory.background import repeating
-from memory.job_queue import JobQueue
-from memory.outbox import Attempt
-from memory.retries import Backoff
+from gateway.messaging.splitting import parts_of
+from memory.queues import outbox
+from memory.queues.job_queue import JobQueue
+from memory.queues.outbox import Attempt
 from memory.stores.database import Transaction
+from memory.stores.retries import Backoff
+from memory.stores.workers import repeating
 
 log = logging.getLogger(__name__)
 

@@ -7,22 +7,22 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
+from gateway.admission.rate_limits import Rate
 from gateway.channel.messaging import Mailbox, Outgoing
-from gateway.messaging.answering import Answerer
 from gateway.messaging.mailbox import StoredMailbox
+from gateway.messaging.message_text import Transcriber
 from gateway.messaging.outbox import STOP_S, Messengers, Outbox, why_not
-from gateway.messaging.reading import Transcriber
-from gateway.messaging.schedule import MAX_WAITING_THREADS, Schedule
+from gateway.messaging.scheduler import MAX_WAITING_THREADS, Schedule
 from gateway.messaging.settings import MessagingSettings
 from gateway.messaging.threads import Threads
+from gateway.messaging.turn_runner import Answerer
 from gateway.node import MESSAGES_A_MINUTE, Node
-from gateway.rates import Rate
 from gateway.tenant import Tenant
-from memory import inbox, nodes
-from memory.background import repeating
 from memory.errors import InvalidInput, StoreUnavailable
-from memory.job_queue import JobQueue
+from memory.queues import inbox, node_leases
+from memory.queues.job_queue import JobQueue
 from memory.stores.database import Database, Transaction
+from memory.stores.workers import repeating
 
 SWEEP_S = 1.0
 
@@ -61,7 +61,7 @@ class Messaging:
     async def running(self) -> AsyncIterator[None]:
         await self._renew()
         chores = {
-            "heartbeat": (self._renew, nodes.LEASE.total_seconds() / 5),
+            "heartbeat": (self._renew, node_leases.LEASE.total_seconds() / 5),
             "inbox listener": (self._listen, SWEEP_S),
             "inbox sweep": (self._sweep, SWEEP_S),
         }
@@ -75,7 +75,7 @@ class Messaging:
         with suppress(StoreUnavailable):
             for tenant in self._messengers:
                 async with self._database.tenant(tenant) as tx:
-                    await nodes.retire(tx, self._id)
+                    await node_leases.retire(tx, self._id)
 
     def _wake(self, tenant: str, thread_id: str) -> None:
         self._schedule.wake((tenant, thread_id), self._wait_s)
@@ -83,7 +83,7 @@ class Messaging:
     async def _renew(self) -> None:
         for tenant in self._messengers:
             async with self._database.tenant(tenant) as tx:
-                await nodes.renew(tx, self._id)
+                await node_leases.renew(tx, self._id)
 
     async def _listen(self) -> None:
         """For messages that other nodes have stored in this one's threads."""

@@ -9,20 +9,20 @@ from datetime import timedelta
 
 from pydantic import TypeAdapter
 
-from agent.brain import Exchange
-from agent.desk import wording
-from agent.desk.scene import Say, Scene
-from gateway import openings
+from agent.brains.protocol import Exchange
+from agent.language.en import messages
+from agent.state import Say, Scene
 from gateway.channel import AccountHandle, Arrival, CallerId, Channel
-from gateway.conversation import Conversation
-from gateway.history import Clearance
-from gateway.messaging.bookmark import Bookmark
+from gateway.conversation import greetings
+from gateway.conversation.conversation import Conversation
+from gateway.conversation.history import Clearance
+from gateway.messaging.saved_state import Bookmark
 from gateway.node import RESUMED_TURNS, SIGN_IN_S, Node
 from gateway.tenant import Tenant
-from memory.conversation_log import Earlier, earlier_conversation
+from memory.conversation_log.store import Earlier, earlier_conversation
 from memory.errors import StoreUnavailable
-from memory.identity import Identity
-from memory.inbox import Claim
+from memory.live.identity import Identity
+from memory.queues.inbox import Claim
 
 CLUES = TypeAdapter(tuple[CallerId | AccountHandle, ...])
 STORING_S = 10.0
@@ -107,13 +107,13 @@ class Threads:
         if earlier and claim.answered_at:
             # It was held open long after its last turn, and a record may have changed in that time.
             earlier = replace(earlier, last_at=claim.answered_at)
-        theirs = earlier is not None and earlier.confirmed and openings.may_resume(earlier, identity, channel.name)
+        theirs = earlier is not None and earlier.confirmed and greetings.may_resume(earlier, identity, channel.name)
         # A number or a mailbox can change hands, so a stranger's conversation is taken up only if it was cut short.
         goes_on = earlier is not None and claim.still_open and (theirs or not earlier.confirmed)
 
         async def opening(scene: Scene) -> Say:
             changes = await _take_up(scene, earlier, conversation) if earlier and (theirs or goes_on) else ""
-            greeting = "" if claim.still_open else re.sub(r"[^.!?]*\?", "", (await openings.greeting(scene)).text)
+            greeting = "" if claim.still_open else re.sub(r"[^.!?]*\?", "", (await greetings.greeting(scene)).text)
             return Say(f"{greeting.strip()} {changes}".strip())
 
         same_id = claim.conversation_id if earlier and (goes_on or earlier.taken_over) else None
@@ -135,5 +135,5 @@ async def _take_up(scene: Scene, earlier: Earlier, conversation: Conversation) -
     def restore(exchange: Exchange) -> None:
         conversation.history.add(exchange, [Clearance.of(scene.visit.identity)], recalled=False)
 
-    said = await openings.taking_up(earlier, restore)(scene)
-    return said.text.removeprefix("Welcome back.").removesuffix(wording.HOW_CAN_I_HELP).strip()
+    said = await greetings.taking_up(earlier, restore)(scene)
+    return said.text.removeprefix("Welcome back.").removesuffix(messages.HOW_CAN_I_HELP).strip()

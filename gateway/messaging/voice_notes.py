@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
-from gateway.voice.engines import HEARING_RATE, EngineFailed, Hints, Samples
-from gateway.voice.scheduler import Need
-from gateway.voice.speech import Speaker, Speech
+from gateway.voice.models import Speaker, Speech
+from gateway.voice.runtime.protocols import HEARING_RATE, EngineFailed, Hints, Samples
+from gateway.voice.runtime.scheduler import Need
 
 MAX_SECONDS = 120
 STRETCH_S = 10

@@ -10,18 +10,18 @@ from pipecat.frames.frames import Frame, InputAudioRawFrame, InputDTMFFrame
 
 from agent.reply import End, Transfer
 from gateway.channel import Line
-from gateway.turns import Dialogue, Turn
-from gateway.voice.end_of_turn import repeats
-from gateway.voice.engines import Hearing, Hints, Recogniser, Voice
-from gateway.voice.listening import Listening
-from gateway.voice.pipeline import Tap, running
-from gateway.voice.playout import Playout
-from gateway.voice.scheduler import Need
-from gateway.voice.speaking import Speaking
-from gateway.voice.speech import Speech
-from gateway.voice.stopwatch import Stopwatch
-from gateway.voice.turn_taking import Command, Do, Prepare, Prompt, TurnTaking
-from gateway.voice.vad import FRAME_MS
+from gateway.conversation.protocols import Dialogue, Turn
+from gateway.voice.audio.input import Listening
+from gateway.voice.audio.output import Playout
+from gateway.voice.audio.vad import FRAME_MS
+from gateway.voice.models import Speech
+from gateway.voice.runtime.pipecat_pipeline import Tap, running
+from gateway.voice.runtime.protocols import Hearing, Hints, Recogniser, Voice
+from gateway.voice.runtime.scheduler import Need
+from gateway.voice.timings import Stopwatch
+from gateway.voice.tts.spoken_reply import Speaking
+from gateway.voice.turn_taking.end_of_turn import repeats
+from gateway.voice.turn_taking.state_machine import Command, Do, Prepare, Prompt, TurnTaking
 
 TICK_S = 0.1
 KEEP_UP_MS = 700

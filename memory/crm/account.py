@@ -4,10 +4,10 @@ import asyncio
 from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 
-from memory.changes import touch
 from memory.crm.contract import Crm, CrmFault, Kept
 from memory.crm.links import link_to, links_of
-from memory.records import Record, put_record, records_of
+from memory.customers.change_notices import touch
+from memory.records.store import Record, put_record, records_of
 from memory.stores.database import Database, Transaction
 
 READ_S = 5.0

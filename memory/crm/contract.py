@@ -8,7 +8,7 @@ from typing import Protocol
 from pydantic import BaseModel, ConfigDict
 
 from memory.errors import StoreUnavailable
-from memory.records import Record
+from memory.records.store import Record
 
 PAGE = 100
 

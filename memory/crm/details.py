@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memory.crm.contract import Contact, Crm
-from memory.identifiers import Identifier, normalise_email, normalise_phone
+from memory.customers.identifiers import Identifier, normalise_email, normalise_phone
 
 _SLOTS = {"mobile": "phone", "phone": "phone", "email": "email"}
 

@@ -11,7 +11,7 @@ import httpx2
 
 from memory.crm.contract import PAGE, Contact, CrmBusy, CrmFault, Kept
 from memory.crm.wire import lines_of, record_from, record_texts, request
-from memory.retries import Backoff, retrying
+from memory.stores.retries import Backoff, retrying
 
 SEARCH_PAUSE_S = 0.25
 """Search is held to five requests a second."""

@@ -11,7 +11,7 @@ import httpx2
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from memory.crm.contract import CrmBusy, CrmFault, Kept
-from memory.records import Record, looks_random
+from memory.records.store import Record, looks_random
 
 DEADLINE_S = 10
 

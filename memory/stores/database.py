@@ -14,7 +14,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
 from memory.errors import StoreUnavailable
-from memory.retries import retrying
+from memory.stores.retries import retrying
 
 SCHEMA = "sameline"
 APP_ROLE = "sameline_app"

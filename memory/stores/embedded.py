@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Protocol
 
 from memory.errors import SetupError
-from memory.stores import keeper
+from memory.stores import supervisor
 
 START_S = 120.0
 LOG = "server.log"
@@ -59,18 +59,18 @@ def make_private(folder: Path) -> None:
 async def using(server: Server) -> AsyncIterator[str]:
     """The server's URL. The last user to leave waits until it has stopped."""
     try:
-        with (server.folder / keeper.USERS_LOCK).open("a") as users:
+        with (server.folder / supervisor.USERS_LOCK).open("a") as users:
             try:
                 async with asyncio.timeout(START_S):
-                    while not keeper.try_lock(users, fcntl.LOCK_SH):  # noqa: ASYNC110
-                        await asyncio.sleep(keeper.POLL_S)
+                    while not supervisor.try_lock(users, fcntl.LOCK_SH):  # noqa: ASYNC110
+                        await asyncio.sleep(supervisor.POLL_S)
                     await _until_answering(server)
             except TimeoutError:
                 raise _failure(server, f"no answer in {START_S:.0f} s") from None
             yield server.url
     finally:
         while _stopping(server.folder):  # noqa: ASYNC110
-            await asyncio.sleep(keeper.POLL_S)
+            await asyncio.sleep(supervisor.POLL_S)
 
 
 async def _until_answering(server: Server) -> None:
@@ -79,18 +79,18 @@ async def _until_answering(server: Server) -> None:
         started = await asyncio.to_thread(_start, server) or started
         if started and (fault := server.fatal.search((server.folder / LOG).read_text(errors="replace"))):
             raise _failure(server, fault[0].strip())
-        await asyncio.sleep(keeper.POLL_S)
+        await asyncio.sleep(supervisor.POLL_S)
 
 
 def _start(server: Server) -> bool:
     """False if a server is already starting, running or stopping."""
-    with (server.folder / keeper.SERVER_LOCK).open("a") as lock:
-        if not keeper.try_lock(lock, fcntl.LOCK_EX):
+    with (server.folder / supervisor.SERVER_LOCK).open("a") as lock:
+        if not supervisor.try_lock(lock, fcntl.LOCK_EX):
             return False
         command = server.prepare()
         with (server.folder / LOG).open("w") as log:
             process = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, server.folder, str(lock.fileno()), *command],
+                [sys.executable, "-I", "-S", supervisor.__file__, server.folder, str(lock.fileno()), *command],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -112,10 +112,10 @@ def server_environment() -> dict[str, str]:
 
 def _stopping(folder: Path) -> bool:
     """Whether the server still runs though nobody uses it."""
-    with (folder / keeper.SERVER_LOCK).open("a") as server, (folder / keeper.USERS_LOCK).open("a") as users:
-        if keeper.try_lock(server, fcntl.LOCK_EX):
+    with (folder / supervisor.SERVER_LOCK).open("a") as server, (folder / supervisor.USERS_LOCK).open("a") as users:
+        if supervisor.try_lock(server, fcntl.LOCK_EX):
             return False
-        return keeper.try_lock(users, fcntl.LOCK_EX) or not keeper.try_lock(users, fcntl.LOCK_SH)
+        return supervisor.try_lock(users, fcntl.LOCK_EX) or not supervisor.try_lock(users, fcntl.LOCK_SH)
 
 
 def _failure(server: Server, cause: str) -> SetupError:

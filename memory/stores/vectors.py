@@ -2,7 +2,7 @@
 
 from pgvector import HalfVector
 
-from memory.embeddings import Vectors
+from memory.embeddings.embedder import Vectors
 
 
 def halfvec(vector: Vectors) -> str:

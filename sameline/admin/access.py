@@ -13,11 +13,11 @@ from starlette.requests import HTTPConnection
 from starlette.types import Message
 
 from gateway.tenant import Tenant
-from memory.audit import acting_as
-from memory.keys import Role, allows, tenant_of_key, use_key
+from memory.admin.api_keys import Role, allows, tenant_of_key, use_key
+from memory.customers.audit import acting_as
 from memory.tenant import Memory
 from sameline.admin.slashes import with_slashes
-from sameline.wiring import System
+from sameline.server.wiring import System
 
 MAX_BODY_BYTES = 1024 * 1024
 MAX_HISTORY_BYTES = 32 * 1024 * 1024

@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict
 
-from gateway.outbound import CallRequest, call_customer
-from memory import conversation_log
-from memory.audit import audit_trail
-from memory.conversation_search import GateOutcome, Status, Wanted, find_conversations
-from memory.merges import refile
+from gateway.callbacks import CallRequest, call_customer
+from memory.admin.merges import refile
+from memory.conversation_log import store as conversation_log
+from memory.conversation_log.search import GateOutcome, Status, Wanted, find_conversations
+from memory.customers.audit import audit_trail
 from sameline.admin.access import AdminRoute, Json, Limit, Offset, Search, TheMemory, TheTenant, system_of
 
 router = APIRouter(route_class=AdminRoute, tags=["Conversations"])

@@ -5,14 +5,15 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from gateway.sessions import sign_session
-from memory import consent, customers, erasure, merges
-from memory.audit import audit
-from memory.customers import Profile
+from gateway.admission.customer_jwt import sign_session
+from memory.admin import erasure, merges
+from memory.admin.export import export_customer
+from memory.admin.timeline import timeline
+from memory.customers import consent, profiles
+from memory.customers.audit import audit
+from memory.customers.profiles import Profile
 from memory.errors import NotFound
-from memory.export import export_customer
-from memory.redaction import redact
-from memory.timeline import timeline
+from memory.text.redaction import redact
 from sameline.admin.access import ADMINISTER, AdminRoute, Json, Limit, Offset, Search, TheMemory, TheTenant
 from sameline.admin.records import CRM_S
 
@@ -44,8 +45,8 @@ async def list_customers(
     """
     async with memory.transaction() as tx:
         words, country = q.strip(), memory.keeping.country
-        among = await customers.matching_customers(tx, words, country, offset + limit) if words else None
-        found = await customers.list_customers(tx, limit, offset, erasure_requested=erasure_requested, among=among)
+        among = await profiles.matching_customers(tx, words, country, offset + limit) if words else None
+        found = await profiles.list_customers(tx, limit, offset, erasure_requested=erasure_requested, among=among)
     return {"items": found}
 
 
@@ -53,16 +54,16 @@ async def list_customers(
 async def put_customer(memory: TheMemory, id: str, body: CustomerBody) -> Json:
     """Create a customer, or replace their name, phone, e-mail and postcode."""
     async with memory.transaction() as tx:
-        new = await customers.put_customer(tx, memory.tenant, id, body, memory.keeping.country)
+        new = await profiles.put_customer(tx, memory.tenant, id, body, memory.keeping.country)
         await audit(tx, "customer_added" if new else "customer_edited", id)
-        return await customers.get_customer(tx, id)
+        return await profiles.get_customer(tx, id)
 
 
 @router.get("/customers/{id}")
 async def get_customer(memory: TheMemory, id: str) -> Json:
     """A customer's details, identifiers and standing consent."""
     async with memory.transaction() as tx:
-        return await customers.get_customer(tx, id) | {"consent": await consent.standing_consent(tx, id)}
+        return await profiles.get_customer(tx, id) | {"consent": await consent.standing_consent(tx, id)}
 
 
 @router.delete("/customers/{id}", **ADMINISTER)
@@ -77,7 +78,7 @@ async def forget(memory: TheMemory, id: str) -> Json:
 async def get_timeline(memory: TheMemory, id: str, limit: Limit = 50, offset: Offset = 0) -> Json:
     """Conversations on every channel, imported history, records, consent and operators' changes, newest first."""
     async with memory.transaction() as tx:
-        await customers.get_customer(tx, id)
+        await profiles.get_customer(tx, id)
         return {"items": await timeline(tx, id, limit, offset)}
 
 
@@ -85,9 +86,9 @@ async def get_timeline(memory: TheMemory, id: str, limit: Limit = 50, offset: Of
 async def close_erasure_request(memory: TheMemory, id: str) -> Json:
     """Take a customer off the queue and keep their records, as the law may oblige you to. The audit trail says so."""
     async with memory.transaction() as tx:
-        await customers.close_erasure_request(tx, memory.tenant, id)
+        await profiles.close_erasure_request(tx, memory.tenant, id)
         await audit(tx, "records_kept", id)
-        return await customers.get_customer(tx, id)
+        return await profiles.get_customer(tx, id)
 
 
 @router.get("/customers/{id}/export", **ADMINISTER)
@@ -102,7 +103,7 @@ async def export(memory: TheMemory, id: str) -> Json:
 async def token(tenant: TheTenant, id: str) -> Json:
     """A session token for the chat socket, good for an hour."""
     async with tenant.memory.transaction() as tx:
-        await customers.get_customer(tx, id)
+        await profiles.get_customer(tx, id)
         await audit(tx, "token_issued", id)
     return {"token": sign_session(id, tenant.definition.name, tenant.session_secret)}
 
@@ -111,7 +112,7 @@ async def token(tenant: TheTenant, id: str) -> Json:
 async def get_consent(memory: TheMemory, id: str) -> Json:
     """Whether they may be remembered, and all that they have said about it, newest first."""
     async with memory.transaction() as tx:
-        await customers.get_customer(tx, id)
+        await profiles.get_customer(tx, id)
         return {"granted": await consent.has_consent(tx, id), "items": await consent.consent_history(tx, id)}
 
 
@@ -119,7 +120,7 @@ async def get_consent(memory: TheMemory, id: str) -> Json:
 async def put_consent(memory: TheMemory, id: str, body: ConsentBody) -> Json:
     """Record consent that was given, or refused, somewhere else."""
     async with memory.transaction() as tx:
-        await customers.require_customer(tx, memory.tenant, id)
+        await profiles.require_customer(tx, memory.tenant, id)
         await consent.record_consent(tx, id, granted=body.granted, words=redact(body.words), channel=body.channel)
         await audit(tx, "consent", id, granted=body.granted, effective=True, by="operator")
     return await get_consent(memory, id)
@@ -137,18 +138,18 @@ async def unlink(
 ) -> Json:
     """Undo a wrong link: remove one identifier, or with no `value` all of that kind."""
     async with memory.transaction() as tx:
-        await customers.require_customer(tx, memory.tenant, id)
-        if not await customers.remove_identifiers(tx, id, kind, value):
+        await profiles.require_customer(tx, memory.tenant, id)
+        if not await profiles.remove_identifiers(tx, id, kind, value):
             raise NotFound(f"The customer has no such {kind}.")
         await audit(tx, "unlinked", id, kind=kind)
-        return await customers.get_customer(tx, id)
+        return await profiles.get_customer(tx, id)
 
 
 @router.get("/customers/{id}/merged")
 async def list_merges(memory: TheMemory, id: str) -> Json:
     """The duplicates that were merged into this customer, newest first."""
     async with memory.transaction() as tx:
-        await customers.get_customer(tx, id)
+        await profiles.get_customer(tx, id)
         return {"items": await merges.merged_into(tx, id)}
 
 
@@ -157,7 +158,7 @@ async def merge(memory: TheMemory, id: str, duplicate: str) -> Json:
     """Merge a duplicate into this customer."""
     async with memory.transaction() as tx:
         await merges.merge(tx, memory.stores.redis, memory.tenant, id, duplicate)
-        return await customers.get_customer(tx, id)
+        return await profiles.get_customer(tx, id)
 
 
 @router.delete("/customers/{id}/merged/{duplicate}", **ADMINISTER)
@@ -165,4 +166,4 @@ async def unmerge(memory: TheMemory, id: str, duplicate: str) -> Json:
     """Undo a merge, and return the customer who was merged away."""
     async with memory.transaction() as tx:
         await merges.unmerge(tx, memory.stores.redis, memory.tenant, id, duplicate)
-        return await customers.get_customer(tx, duplicate)
+        return await profiles.get_customer(tx, duplicate)

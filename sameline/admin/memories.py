@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body
 
-from memory import facts
-from memory.customers import get_customer, require_customer
-from memory.episodes import HistoryItem, import_history
-from memory.erasure import reset_memory
-from memory.search import latest
-from memory.timeline import facts_with_sources, retire_fact
+from memory.admin.erasure import reset_memory
+from memory.admin.timeline import facts_with_sources, retire_fact
+from memory.customers.profiles import get_customer, require_customer
+from memory.episodes.store import HistoryItem, import_history
+from memory.facts import store as facts
+from memory.recall.search import latest
 from sameline.admin.access import ADMINISTER, AdminRoute, Json, Limit, TheMemory
 
 router = APIRouter(route_class=AdminRoute, tags=["Memory"])

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Request
 
-from memory.audit import audit
-from memory.outbox import Status, list_replies, queue_again
+from memory.customers.audit import audit
+from memory.queues.outbox import Status, list_replies, queue_again
 from sameline.admin.access import AdminRoute, Json, Limit, Offset, TheMemory, system_of
 
 router = APIRouter(route_class=AdminRoute, tags=["Messages"])

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from memory import records
-from memory.audit import audit
-from memory.customers import get_customer, require_customer
+from memory.customers.audit import audit
+from memory.customers.profiles import get_customer, require_customer
 from memory.errors import NotFound
-from memory.records import Record
+from memory.records import store as records
+from memory.records.store import Record
 from sameline.admin.access import AdminRoute, Json, Limit, Offset, TheMemory
 
 router = APIRouter(route_class=AdminRoute, tags=["Records"])

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, HTTPException, WebSocket
 
-from adapters.webchat import serve_chat
+from adapters.web.chat.socket import serve_chat
 from gateway.channel import PHONE, Arrival, CallerId
 from memory.errors import StoreUnavailable
 from sameline.admin.access import authorise, system_of

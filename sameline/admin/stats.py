@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from memory import stats
+from memory.conversation_log import stats
 from sameline.admin.access import AdminRoute, Json, Limit, TheMemory
 
 router = APIRouter(route_class=AdminRoute, tags=["Figures"])

@@ -8,8 +8,8 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from gateway.channel import PHONE, WEB_VOICE
-from gateway.chat import MAX_TEXT_CHARACTERS
-from memory import takeover
+from gateway.chat.text_chat import MAX_TEXT_CHARACTERS
+from memory.conversation_log import takeover
 from memory.stores.database import Transaction
 from memory.tenant import Memory
 from sameline.admin.access import AdminRoute, Json, TheMemory, system_of

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent.definition import AgentFile, Definition, agent_file, load_definition
-from agent.definition_yaml import YamlFile
-from agent.desk.built_ins import built_in_tools
+from agent.definition.mcp_connections import with_mcp_tools
+from agent.definition.model import AgentFile, Definition, agent_file, load_definition
+from agent.flows.built_ins import built_in_tools
 from agent.guardrails.notices import discloses
-from agent.remote.connections import with_mcp_tools
-from memory.embeddings import Embedder
+from agent.yaml_loader import YamlFile
+from memory.embeddings.embedder import Embedder
 from memory.errors import SetupError
 from memory.evidence import Kind
 from sameline.authoring.findings import Finding
 from sameline.authoring.overlaps import Overlaps, place_of
 from sameline.authoring.remote import in_remote_tools
-from sameline.authoring.scenarios import FOLDER, load_scenarios
+from sameline.evaluation.scenarios import FOLDER, load_scenarios
 
 _FORGEABLE = (Kind.CALLER_ID_MATCH, Kind.NAME_AND_POSTCODE)
 _SAYS_WHO = re.compile(r"(?:customer|user|account|client|member|contact|patient)_?id", re.IGNORECASE)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from agent.definition import Definition
+from agent.brains.local.router import AS_AN_EXAMPLE, Router
+from agent.brains.local.slots import Slots
+from agent.definition.model import Definition
 from agent.knowledge.index import KnowledgeIndex
 from agent.knowledge.passage import Passage
 from agent.knowledge.vectors import VectorCache
-from agent.local.router import AS_AN_EXAMPLE, Router
-from agent.local.slots import Slots
-from agent.tool import Tool
-from agent.understand.words import words_in
-from memory.embeddings import Embedder
+from agent.language.en.words import words_in
+from agent.tools.decorator import Tool
+from memory.embeddings.embedder import Embedder
 from sameline.authoring.findings import Finding
-from sameline.authoring.scenarios import tools_of
+from sameline.evaluation.scenarios import tools_of
 
 
 @dataclass(frozen=True)

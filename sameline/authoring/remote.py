@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from agent.definition import AgentFile
-from agent.definition_yaml import Place, YamlFile
+from agent.definition.model import AgentFile
+from agent.yaml_loader import Place, YamlFile
 from sameline.authoring.findings import Finding
 
 _CARRIES_A_SECRET = re.compile(r"authorization|key$|token|secret|password", re.IGNORECASE)

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from agent.definition import AgentFile
-from bench.evaluation.scenario import ScenarioFile
+from agent.definition.model import AgentFile
+from sameline.evaluation.scenario import ScenarioFile
 
 MODELS: dict[str, type[BaseModel]] = {"agent": AgentFile, "scenarios": ScenarioFile}
 

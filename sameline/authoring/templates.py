@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from agent.definition import AgentFile, name_from
+from agent.definition.model import AgentFile, name_from
 from memory.errors import SetupError
-from sameline.authoring.scenarios import FOLDER
 from sameline.authoring.schemas import MODELS, schema_text
+from sameline.evaluation.scenarios import FOLDER
 
 TEMPLATES = Path(__file__).parent.with_name("starter")
 _SCHEMA_LINE = "# yaml-language-server: $schema={}.schema.json\n"

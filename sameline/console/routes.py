@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from gateway.tenant import Tenant
-from memory import stats
+from memory.conversation_log import stats
 from sameline.admin.access import NO_STORE, Json, access_of, refusal, system_of, tenants_by_setting
 from sameline.admin.slashes import KeepEncodedSlashes
 from sameline.admin.stats import Days

@@ -10,8 +10,8 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from agent.faults import where
-from gateway.observer import Ending, Observer, TurnReport
+from agent.safe_errors import where
+from gateway.conversation.observer import Ending, Observer, TurnReport
 from sameline.telemetry.settings import TelemetrySettings
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from gateway.observer import Ending, Load, Observer, TurnReport
-from memory.background import repeating
-from memory.watch import Watch
+from gateway.conversation.observer import Ending, Load, Observer, TurnReport
+from memory.recall.invalidation import Watch
+from memory.stores.workers import repeating
 from sameline.telemetry.logs import source_of
 
 SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 1.5, 2.5, 5, 10, 30)

@@ -18,7 +18,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import StatusCode, Tracer, set_span_in_context
 
-from gateway.observer import Observer, ToolUse, TurnReport
+from gateway.conversation.observer import Observer, ToolUse, TurnReport
 
 EXPORT_S = 3
 

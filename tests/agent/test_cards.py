@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agent.cards import Cards
-from agent.desk import wording
+from agent.language.en import messages
 from gateway.channel import PHONE, CallerId
 from tests.support.firm import MOBILE
 from tests.support.llm import Call
@@ -102,7 +102,7 @@ def test_other_numbers_reach_the_agent(turns):
 async def test_only_a_declared_argument_gets_the_digits(make_firm, tmp_path):
     firm = await make_firm(tools=TOOLS)
     async with firm.talk() as talk:
-        assert await talk.say("I want to pay my bill", "5555 5555") == wording.REST_OF_CARD
+        assert await talk.say("I want to pay my bill", "5555 5555") == messages.REST_OF_CARD
         assert "the card ending 4444" in await talk.say("5555 4444", "737")
         assert await talk.say("Yes") == "Charged [card number]."
         await talk.say("Top up my account", "4242 4242 4242 4242")

@@ -6,13 +6,13 @@ from inspect import signature
 
 import pytest
 
-from agent.brains import make_brain
-from agent.context import Context
-from agent.definition import AgentFile, load_definition
-from agent.desk.built_ins import built_in_tools
-from agent.llm.settings import LlmSettings
-from agent.remote.declared import DeclaredArgument, HttpTool, McpServer, McpTool
-from agent.tool import tool
+from agent.brains.factory import make_brain
+from agent.brains.llm.settings import LlmSettings
+from agent.definition.model import AgentFile, load_definition
+from agent.flows.built_ins import built_in_tools
+from agent.tools.context import Context
+from agent.tools.decorator import tool
+from agent.tools.remote.declared import DeclaredArgument, HttpTool, McpServer, McpTool
 from memory.retention_policy import MemoryPolicy, PromotionPolicy
 from tests.support.brains import Chat
 from tests.support.manual import DOCS, example

@@ -10,10 +10,10 @@ import pytest
 import soundfile
 from aiohttp import web
 
-from bench.callers.audio import RATE, silence
-from bench.callers.voice import CallerVoice
-from bench.gateway_process import GatewayProcess, sameline_command
-from sameline.server import STARTER
+from sameline.server.main import STARTER
+from sameline.testing.callers.audio import RATE, silence
+from sameline.testing.callers.voice import CallerVoice
+from sameline.testing.gateway_process import GatewayProcess, sameline_command
 from tests.support import demo_gateway
 from tests.support.browser import chromium, pages_of
 from tests.support.programs import free_port
@@ -37,7 +37,9 @@ async def gateway(stores, site_port):
     }
     process = GatewayProcess(STARTER, Path(__file__).with_name("shop"), settings=settings, sip_port=0)
     python = sameline_command()[:2]
-    with patch("bench.gateway_process.sameline_command", lambda *words: [*python, demo_gateway.__file__, *words]):
+    with patch(
+        "sameline.testing.gateway_process.sameline_command", lambda *words: [*python, demo_gateway.__file__, *words]
+    ):
         await process.__aenter__()
     yield process
     status, log = await asyncio.to_thread(process.stop), process.log.read_text()

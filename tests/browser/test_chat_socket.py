@@ -9,7 +9,7 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
-from memory import takeover
+from memory.conversation_log import takeover
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.xdist_group("browser")

@@ -3,7 +3,7 @@
 import httpx2
 import pytest
 
-from bench.callers.webrtc import WebRtcCall
+from sameline.testing.callers.webrtc import WebRtcCall
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.xdist_group("browser")

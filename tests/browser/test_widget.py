@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from playwright.async_api import expect
 
-from bench.callers.audio import RATE
-from bench.whisper import Whisper
 from gateway.voice.settings import SpeechSettings
-from gateway.voice.whisper_files import whisper_folder
+from gateway.voice.stt.whisper.download import whisper_folder
+from sameline.testing.callers.audio import RATE
+from sameline.testing.whisper import Whisper
 from tests.browser.shop.tools import MARKUP
 from tests.support.waiting import until
 from tests.support.widget import Widget

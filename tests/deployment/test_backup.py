@@ -16,7 +16,7 @@ from memory.stores import embedded_postgres
 from memory.stores.embedded import using
 from memory.stores.opening import open_stores
 from memory.stores.settings import StoreSettings
-from sameline.cli import app
+from sameline.cli.main import app
 from tests.support.conversations import Business, turn
 from tests.support.manual import example
 

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from bench.gateway_process import environment, sameline_command
-from sameline import vetting
+from sameline import settings_checks
 from sameline.settings import Settings
+from sameline.testing.gateway_process import environment, sameline_command
 from tests.support.llm import Status
 from tests.support.phone import free_sip_port
 from tests.support.programs import free_port
@@ -61,7 +61,7 @@ async def test_each_fault_is_found_in_one_run_with_its_remedy_and_no_secret(tmp_
 def test_a_weak_secret_is_named_for_whom_it_was_set(secret):
     settings = Settings(admin_token=STRONG, session_secret=secret)
     own = {"cafe": settings, "bar": settings.model_copy(update={"webhook_secret": settings.session_secret})}
-    names = [words.split()[0] for words in vetting.weak_secrets(settings, own)]
+    names = [words.split()[0] for words in settings_checks.weak_secrets(settings, own)]
     assert names == ["SAMELINE_SESSION_SECRET", "SAMELINE_BAR__WEBHOOK_SECRET"]
 
 
@@ -76,4 +76,4 @@ def test_a_weak_secret_is_named_for_whom_it_was_set(secret):
     ],
 )
 def test_what_counts_as_a_public_address(host, settings, public):
-    assert vetting.is_public({"cafe": Settings(**settings)}, host) == public
+    assert settings_checks.is_public({"cafe": Settings(**settings)}, host) == public

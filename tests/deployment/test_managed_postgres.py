@@ -10,11 +10,11 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from bench.processes import free_port
 from memory.errors import SetupError
 from memory.stores import backup
 from memory.stores.opening import open_stores
 from memory.stores.settings import StoreSettings
+from sameline.testing.processes import free_port
 from tests.deployment.test_backup import contents, original, run  # noqa: F401
 from tests.support.conversations import Business, turn
 from tests.support.programs import need

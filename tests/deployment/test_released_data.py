@@ -12,16 +12,16 @@ import psycopg
 import pytest
 from typer.testing import CliRunner
 
-from bench.callers.chat import ChatVisitor
-from gateway.sessions import sign_session
+from gateway.admission.customer_jwt import sign_session
 from memory.stores.embedded import using
 from memory.stores.embedded_postgres import EmbeddedPostgres
-from sameline import wiring
-from sameline.cli import app
+from sameline.cli.main import app
 from sameline.data_folder import DataFolder
-from sameline.server import load_agents
+from sameline.server import wiring
+from sameline.server.app import make_app
+from sameline.server.main import load_agents
 from sameline.settings import load_settings
-from sameline.web import make_app
+from sameline.testing.callers.chat import ChatVisitor
 from tests.deployment.released.record import AGENTS, HERE, QUOTE, outside_world, routes
 from tests.support.phone import serving
 from tests.support.waiting import until

@@ -18,12 +18,12 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from bench.callers.call import CallRefused
-from bench.callers.chat import ChatVisitor
-from bench.callers.sip import SipCall
-from bench.gateway_process import GatewayProcess, sameline_command
-from bench.processes import Server, accepts, free_port
-from bench.stores_process import running_stores
+from bench.harness.stores_process import running_stores
+from sameline.testing.callers.call import CallRefused
+from sameline.testing.callers.chat import ChatVisitor
+from sameline.testing.callers.sip import SipCall
+from sameline.testing.gateway_process import GatewayProcess, sameline_command
+from sameline.testing.processes import Server, accepts, free_port
 from tests.support.firm import EPISODE, FAQ, MOBILE, NAME, QUOTE, REFERENCE, TOOLS, secrets_in
 from tests.support.manual import ROOT
 from tests.support.phone import free_sip_port, serving

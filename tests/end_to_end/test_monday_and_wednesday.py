@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 
-from bench.callers.chat import ChatVisitor
-from bench.callers.rtp import Network
-from bench.callers.sip import SipCall
-from bench.callers.voice import CallerVoice
-from bench.gateway_process import GatewayProcess
+from sameline.testing.callers.chat import ChatVisitor
+from sameline.testing.callers.rtp import Network
+from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.voice import CallerVoice
+from sameline.testing.gateway_process import GatewayProcess
 from tests.support.phone import free_sip_port
 from tests.support.programs import need
 from tests.support.waiting import until

@@ -7,11 +7,11 @@ from datetime import timedelta
 
 import pytest
 
-from agent.desk import wording
+from agent.language.en import messages
 from agent.reply import End, Transfer
+from gateway.callbacks import CallRequest, call_customer
 from gateway.channel import PHONE, Arrival, CallerId, Full, InvalidInput
-from gateway.outbound import CallRequest, call_customer
-from memory.checks import TooManyAttempts
+from memory.live.step_up import TooManyAttempts
 from tests.support.firm import MOBILE, NAME, QUOTE, TOOLS, secrets_in, signed_in
 from tests.support.llm import Call, ScriptedLlm
 from tests.support.waiting import until
@@ -171,7 +171,7 @@ async def test_with_a_store_down_the_call_goes_on_and_the_gate_is_shut(make_line
             return watch.down
 
         await until(noticed)
-        assert await caller.say("What did we discuss?") == wording.STORE_DOWN
+        assert await caller.say("What did we discuss?") == messages.STORE_DOWN
         assert "Leeds" in await caller.say("Do you deliver?")
 
         async def recovered():
@@ -200,8 +200,8 @@ async def test_out_of_hours_or_with_nobody_picking_up_a_withheld_caller_leaves_a
         reply = await caller.say("I want to speak to a person")
         if hours == ALWAYS:
             reply = await caller.hear(caller.dialogue.cue("transfer_failed"))
-        assert reply == f"{wording.NO_ANSWER if hours == ALWAYS else wording.CLOSED} {wording.ASK_CONTACT}"
-        assert wording.MESSAGE_TAKEN in await caller.say("07700 900456", "The hinge squeaks")
+        assert reply == f"{messages.NO_ANSWER if hours == ALWAYS else messages.CLOSED} {messages.ASK_CONTACT}"
+        assert messages.MESSAGE_TAKEN in await caller.say("07700 900456", "The hinge squeaks")
     assert sorted(to for to, text in firm.sent if "+447700900456" in text and "hinge" in text) == [
         "+447700900999",
         "office@example.com",

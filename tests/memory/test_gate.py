@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory import gate
-from memory.consent import Consent
+from memory.customers.consent import Consent
 from memory.disclosure import Disclosure
 from memory.evidence import Evidence, Kind
-from memory.pack import Pack
-from memory.policy import RecallPolicy
+from memory.gate_policy import RecallPolicy
+from memory.recall.pack import Pack
 
 NOW = datetime(2030, 1, 7, tzinfo=UTC)
 PACKS = {who: Pack(who, "1", f"Name {who}", consent=Consent(True, "Yes", "api", NOW)) for who in "ab"}

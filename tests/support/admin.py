@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import httpx2
 import pytest
 
-from bench.callers.chat import ChatVisitor
-from bench.gateway_process import GatewayProcess
-from memory.erasure import forget_on_request
+from memory.admin.erasure import forget_on_request
 from memory.stores.opening import Stores, open_stores
 from memory.stores.settings import StoreSettings
+from sameline.testing.callers.chat import ChatVisitor
+from sameline.testing.gateway_process import GatewayProcess
 from tests.support.conversations import Business
 from tests.support.phone import serving
 from tests.support.providers import SECRET, Providers

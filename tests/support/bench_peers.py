@@ -10,7 +10,7 @@ import numpy as np
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
 
-from bench.callers.audio import RATE, decode_ulaw, encode_ulaw, samples
+from sameline.testing.callers.audio import RATE, decode_ulaw, encode_ulaw, samples
 
 
 def tone(seconds, hz=440):

@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from agent.brain import BrainTurn, Exchange, ToolCall
-from agent.context import Context
-from agent.tool import tool
+from agent.brains.protocol import BrainTurn, Exchange, ToolCall
+from agent.tools.context import Context
+from agent.tools.decorator import tool
 from memory.disclosure import Disclosure
-from memory.records import Record
+from memory.records.store import Record
 
 NOW = datetime(2026, 3, 11, 10, tzinfo=ZoneInfo("Europe/London"))  # a Wednesday
 

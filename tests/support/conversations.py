@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 from psycopg.types.json import Jsonb
 
-from memory.embeddings import Embedder
-from memory.episodes import HistoryItem, import_history, write_episode
-from memory.facts import list_facts, remember
-from memory.search import search
+from memory.embeddings.embedder import Embedder
+from memory.episodes.store import HistoryItem, import_history, write_episode
+from memory.facts.store import list_facts, remember
+from memory.recall.search import search
+from memory.settings import TenantMemory
 from memory.stores.database import Database
-from memory.tenant_memory import TenantMemory
 
 NO_CONSENT_NEEDED = TenantMemory(consent_required=False)
 

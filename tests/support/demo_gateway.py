@@ -1,6 +1,7 @@
 """`sameline`, with the demo features on whatever agents it serves, so that one process does for every browser test."""
 
-from sameline import cli, server
+from sameline.cli import main as cli
+from sameline.server import main as server
 
 if __name__ == "__main__":
     serve = server.serve

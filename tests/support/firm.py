@@ -8,27 +8,27 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agent.brains import make_brain
-from agent.definition import load_definition
-from agent.desk.built_ins import built_in_tools
-from agent.llm.settings import LlmSettings
-from agent.remote.connections import Connections
+from agent.brains.factory import make_brain
+from agent.brains.llm.settings import LlmSettings
+from agent.definition.mcp_connections import Connections
+from agent.definition.model import load_definition
+from agent.flows.built_ins import built_in_tools
 from agent.senders import Courier
+from gateway.admission.media_tokens import Tokens
 from gateway.channel import WEB_CHAT, Arrival, Session
 from gateway.node import Node
 from gateway.settings import GatewaySettings
 from gateway.tenant import Tenant
-from gateway.tokens import Tokens
-from memory.consent import record_consent
-from memory.conversation_log import get_conversation
+from memory.conversation_log.store import get_conversation
 from memory.crm.account import Account
-from memory.customers import Profile, put_customer
-from memory.episodes import HistoryItem, import_history
-from memory.job_queue import JobQueue
-from memory.jobs import Jobs
-from memory.records import Record, put_record
+from memory.customers.consent import record_consent
+from memory.customers.profiles import Profile, put_customer
+from memory.episodes.store import HistoryItem, import_history
+from memory.jobs.tasks import Jobs
+from memory.queues.job_queue import JobQueue
+from memory.recall.invalidation import Watch
+from memory.records.store import Record, put_record
 from memory.tenant import Memory
-from memory.watch import Watch
 from sameline.data_folder import Served
 from tests.support.conversations import Business
 from tests.support.llm import ScriptedLlm

@@ -13,7 +13,7 @@ import httpx2
 import numpy as np
 from huggingface_hub import cached_assets_path
 
-from memory.model_files import fetch_model
+from memory.embeddings.download import fetch_model
 from tests.support.programs import free_port, need
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

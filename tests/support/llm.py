@@ -11,7 +11,7 @@ import json
 from collections import deque
 from dataclasses import dataclass
 
-from agent.llm.settings import LlmSettings
+from agent.brains.llm.settings import LlmSettings
 
 
 @dataclass

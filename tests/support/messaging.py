@@ -10,11 +10,12 @@ from unittest import mock
 import httpx2
 import pytest
 
-from agent.definition import load_definition
-from sameline import Ask, Card, Context, File, Link, Reply, tool, wiring
+from agent.definition.model import load_definition
+from sameline import Ask, Card, Context, File, Link, Reply, tool
 from sameline.data_folder import DataFolder
+from sameline.server import wiring
+from sameline.server.app import make_app
 from sameline.settings import Settings
-from sameline.web import make_app
 from tests.support.conversations import Business
 from tests.support.programs import free_port
 from tests.support.providers import Providers

@@ -17,10 +17,10 @@ from pipecat.pipeline.worker import PipelineWorker
 from pipecat.processors.frame_processor import FrameProcessor
 from pipecat.workers.runner import WorkerRunner
 
-from adapters.sip.server import SipServer
-from adapters.sip.settings import SipSettings
+from adapters.phone.sip.server import SipServer
+from adapters.phone.sip.settings import SipSettings
+from adapters.phone.twilio.routes import twilio_voice_routes
 from adapters.twilio.settings import TwilioSettings
-from adapters.twilio_voice.routes import twilio_voice_routes
 from gateway.channel import Full
 from tests.support.programs import free_port
 

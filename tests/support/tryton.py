@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench.processes import Server, accepts
+from sameline.testing.processes import Server, accepts
 from tests.support.programs import free_port
 
 PASSWORD = "a password for tests"

@@ -12,7 +12,7 @@ from pipecat.transports.base_output import BaseOutputTransport
 from pipecat.transports.base_transport import BaseTransport, TransportParams
 
 from agent.reply import End, Expectation
-from gateway.voice.engines import from_pcm, to_pcm
+from gateway.voice.runtime.protocols import from_pcm, to_pcm
 
 PACKET_S = 0.02
 

@@ -7,7 +7,7 @@ import pytest
 
 from gateway.messaging import wording
 from memory.errors import StoreUnavailable
-from memory.retries import Backoff
+from memory.stores.retries import Backoff
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, ASK_STORY, GREETING, HOURS, STORY
 from tests.support.providers import WIRES
 
@@ -58,7 +58,7 @@ async def test_what_is_forged_oversized_or_no_message_is_not_stored(wire, gatewa
 @wires()
 async def test_nothing_is_acknowledged_unless_it_is_stored(wire):
     sender = wire.new_sender()
-    with mock.patch("memory.inbox.store", side_effect=StoreUnavailable):
+    with mock.patch("memory.queues.inbox.store", side_effect=StoreUnavailable):
         assert await wire.post(1, sender, ASK_HOURS) == 503
     assert await wire.post(1, sender, ASK_HOURS) == wire.stored
     assert (await wire.providers.next(sender)).text.endswith(HOURS)

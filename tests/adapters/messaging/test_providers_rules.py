@@ -9,7 +9,7 @@ import httpx2
 import pytest
 from fastapi import FastAPI, Response
 
-from adapters.messaging.provider import refusal
+from adapters.provider_http import refusal
 from gateway.messaging import wording
 from memory.errors import SetupError
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, HOURS

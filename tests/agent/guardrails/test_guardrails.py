@@ -2,8 +2,8 @@
 
 import pytest
 
-from agent.desk import wording
 from agent.guardrails.rules import UNCONFIRMED
+from agent.language.en import messages
 from gateway.channel import PHONE, WEB_CHAT
 from memory.errors import SetupError
 from tests.support.llm import Call
@@ -124,7 +124,7 @@ async def test_the_local_brain_meets_the_same_limits(make_firm):
 async def test_a_check_that_fails_lets_nothing_through(make_firm, body):
     firm = await make_firm(checks=f'from sameline import guardrail\n@guardrail("message")\ndef f(seen):\n    {body}\n')
     async with firm.talk() as talk:
-        assert await talk.say("What are your opening hours?") == wording.FAULT
+        assert await talk.say("What are your opening hours?") == messages.FAULT
 
 
 @pytest.mark.parametrize(

@@ -21,10 +21,10 @@ from types import SimpleNamespace
 import httpx2
 import psycopg
 
-from bench.callers.chat import ChatVisitor
-from bench.gateway_process import GatewayProcess, sameline_command
 from memory.stores.embedded import using
 from memory.stores.embedded_postgres import EmbeddedPostgres
+from sameline.testing.callers.chat import ChatVisitor
+from sameline.testing.gateway_process import GatewayProcess, sameline_command
 from tests.support.hubspot import TOKEN, FakeHubSpot
 from tests.support.phone import serving
 from tests.support.providers import Providers, Webhook

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateway.messaging.burst import LONGEST_WAITS, Burst
-from gateway.messaging.parts import parts_of
+from gateway.messaging.splitting import parts_of
 
 
 def test_each_message_prolongs_a_burst_but_not_for_ever():

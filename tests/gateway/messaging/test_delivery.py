@@ -8,8 +8,8 @@ import pytest
 
 from gateway.messaging import wording
 from memory.errors import StoreUnavailable
-from memory.inbox import begin_tool, settle
-from memory.retries import Backoff
+from memory.queues.inbox import begin_tool, settle
+from memory.stores.retries import Backoff
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, GREETING, HOURS
 from tests.support.providers import Webhook
 from tests.support.waiting import until
@@ -63,7 +63,7 @@ async def test_a_node_that_stalls_before_a_tool_may_not_run_it_on_waking(shop, p
         await woken.wait()
 
     async with shop.node() as first:
-        with mock.patch("gateway.messaging.answering._catch_up", stall):
+        with mock.patch("gateway.messaging.turn_runner._catch_up", stall):
             await Webhook(first).say(sender, "I'd like a latte")
             await stalled.wait()
         await shop.sql("UPDATE threads SET node = 'taken for dead'")
@@ -138,14 +138,14 @@ async def test_a_tool_runs_once_and_is_answered_though_postgres_drops_out_before
             raise faults.pop()
         return await step(*arguments)
 
-    monkeypatch.setattr(f"memory.inbox.{step.__name__}", once_back)
+    monkeypatch.setattr(f"memory.queues.inbox.{step.__name__}", once_back)
     assert await Webhook(gateway).ask(step.__name__, "I'd like a latte") == f"{GREETING}\n\nOne latte coming up."
     assert (faults, len(gateway.shop.orders)) == ([], before + 1)
 
 
 async def test_a_message_that_breaks_every_turn_is_given_up_with_an_apology(gateway, monkeypatch):
-    monkeypatch.setattr("gateway.messaging.answering.MAX_TRIES", 2)
-    with mock.patch("gateway.messaging.answering.read", side_effect=RuntimeError) as read:
+    monkeypatch.setattr("gateway.messaging.turn_runner.MAX_TRIES", 2)
+    with mock.patch("gateway.messaging.turn_runner.read", side_effect=RuntimeError) as read:
         assert "something went wrong" in await Webhook(gateway).ask("poison", ASK_HOURS)
     assert read.call_count == 2
     assert await Webhook(gateway).ask("poison", ASK_HOURS) == HOURS

@@ -6,7 +6,7 @@ import secrets
 import pytest
 
 from gateway.messaging import wording
-from memory.retention import apply_retention
+from memory.jobs.retention import apply_retention
 from memory.retention_policy import MemoryPolicy
 from tests.support.messaging import ASK_CHECK_CARD, ASK_ECHO, ASK_HOURS, GREETING, HOURS
 from tests.support.providers import Email, Sms, Telegram, Webhook, WhatsApp, new_mobile

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from gateway.messaging.voice_notes import MAX_SECONDS, stretches, transcribe
-from gateway.voice.engines import HEARING_RATE, SPEAKING_RATE, Piece
-from gateway.voice.scheduler import Need
+from gateway.voice.models import Speech
+from gateway.voice.runtime.protocols import HEARING_RATE, SPEAKING_RATE, Piece
+from gateway.voice.runtime.scheduler import Need
 from gateway.voice.settings import SpeechSettings
-from gateway.voice.speech import Speech
 
 AGENT = SimpleNamespace(language="en", country="GB", voice=None, vocabulary=(), fixed_phrases=(), filler="")
 

@@ -2,10 +2,10 @@ import functools
 
 import pytest
 
-from bench.callers.audio import to_float
-from bench.callers.voice import CallerVoice
+from gateway.voice.models import Speech
 from gateway.voice.settings import SpeechSettings
-from gateway.voice.speech import Speech
+from sameline.testing.callers.audio import to_float
+from sameline.testing.callers.voice import CallerVoice
 
 
 @pytest.fixture(scope="session")

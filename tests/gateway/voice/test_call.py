@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from loguru import logger
 
+from agent.language.en.digits import digits_in
 from agent.reply import Answer, End, Expectation, Transfer
-from agent.understand.digits import digits_in
 from gateway.voice.call import run_call
-from gateway.voice.end_of_turn import words_of
-from gateway.voice.speaking import Speaking
+from gateway.voice.tts.spoken_reply import Speaking
+from gateway.voice.turn_taking.end_of_turn import words_of
 from tests.support.voice import LoopLine, Script, ScriptedDialogue, cough, until
 
 STORY = (

@@ -7,16 +7,16 @@ import onnx
 import pytest
 import soxr
 
-from gateway.voice.end_of_turn import words_of
-from gateway.voice.engines import HEARING_RATE, SPEAKING_RATE, Hints, Piece
-from gateway.voice.piper_files import voice_path
-from gateway.voice.piper_graphs import halves
-from gateway.voice.scheduler import Need
-from gateway.voice.sessions import open_session
+from gateway.voice.models import Speech
+from gateway.voice.runtime.onnx import open_session
+from gateway.voice.runtime.protocols import HEARING_RATE, SPEAKING_RATE, Hints, Piece
+from gateway.voice.runtime.scheduler import Need
 from gateway.voice.settings import SpeechSettings
-from gateway.voice.speech import Speech
-from gateway.voice.whisper.weights import Weights
-from gateway.voice.whisper_files import whisper_folder
+from gateway.voice.stt.whisper.download import whisper_folder
+from gateway.voice.stt.whisper.weights import Weights
+from gateway.voice.tts.piper.download import voice_path
+from gateway.voice.tts.piper.graphs import halves
+from gateway.voice.turn_taking.end_of_turn import words_of
 from memory.errors import SetupError
 from tests.support.voice import ScriptedDialogue
 

@@ -7,15 +7,16 @@ from datetime import timedelta
 import httpx2
 import pytest
 
-from agent.desk import wording
+from agent.language.en import messages
 from gateway.channel import PHONE, CallerId
-from memory import erasure, records
-from memory.changes import touch
+from memory.admin import erasure
 from memory.crm.contract import CrmFault
 from memory.crm.hubspot import HubSpot
 from memory.crm.links import unlink_all
-from memory.crm.sync import Sync
 from memory.crm.tryton import Tryton
+from memory.customers.change_notices import touch
+from memory.jobs.crm_sync import Sync
+from memory.records import store as records
 from tests.support.firm import MOBILE, NAME, QUOTE, REFERENCE, secrets_in, signed_in
 from tests.support.hubspot import TOKEN, FakeHubSpot
 from tests.support.phone import serving
@@ -181,7 +182,7 @@ async def test_a_silent_crm_holds_up_no_greeting_and_no_quote_and_gets_it_later(
     async with asyncio.timeout(60), system.firm.talk(signed_in()) as talk:
         assert NAME.split()[0] in talk.heard[0]
         assert "£400" in await talk.say("I'd like a quote for an oak door")
-        assert await talk.say("What was my quote?") == wording.STORE_DOWN
+        assert await talk.say("What was my quote?") == messages.STORE_DOWN
     system.staff.answering.set()
     await system.settle()
     assert "£400" in await system.staff.everything()

@@ -2,8 +2,8 @@ from urllib.parse import quote
 
 import pytest
 
-from bench.callers.chat import ChatVisitor
-from memory.merges import _KEYS, _POINTING
+from memory.admin.merges import _KEYS, _POINTING
+from sameline.testing.callers.chat import ChatVisitor
 from tests.support.conversations import turn
 
 QUOTE = {"kind": "quote", "summary": "£2,150 for a boiler"}

@@ -1,4 +1,4 @@
-from memory.promotion import promote
+from memory.facts.promotion import promote
 from tests.support.conversations import NO_CONSENT_NEEDED
 
 HISTORY = [

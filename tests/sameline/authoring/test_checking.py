@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 from sameline.authoring.checking import check_folder
 from sameline.authoring.templates import write_agent
-from sameline.cli import app
+from sameline.cli.main import app
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from agent.definition import load_definition
+from agent.definition.model import load_definition
 from memory.errors import SetupError
 from sameline.authoring.checking import check_folder
 from sameline.authoring.schemas import schema_text
 from sameline.authoring.templates import TEMPLATES, write_agent
-from sameline.commands.authoring import Template
+from sameline.cli.authoring import Template
 
 
 def test_every_starter_agent_is_offered():

@@ -5,7 +5,7 @@ import pytest
 
 from bench.console import history
 from bench.console.timing import _cases, _timed
-from bench.errors import BenchError
+from sameline.testing.errors import BenchError
 
 
 async def test_copies_are_whole_and_every_case_gets_its_right_answer(north, south, monkeypatch):

@@ -1,0 +1,32 @@
+"""Replies by e-mail, in the thread of the mail that they answer."""
+
+import re
+
+from adapters.messaging.email.sender import SmtpSender
+from adapters.messaging.email.settings import SmtpSettings
+from gateway.channel import Channel, SendFailed
+from gateway.channel.messaging import Outgoing, Rules
+
+
+class Email:
+    rules = Rules(Channel("email", links=True), max_length=200_000, replies_an_hour=30)
+
+    def __init__(self, settings: SmtpSettings) -> None:
+        self._sender = SmtpSender(settings)
+        self.address = self._sender.address.lower()
+
+    async def send(self, reply: Outgoing) -> None:
+        subject = reply.route.get("subject") or "Your message"
+        headers = {
+            # The same on every try, so that a mailbox can drop a second copy and a bounce can be traced.
+            "Message-ID": f"<{reply.id}@{self.address.rpartition('@')[2]}>",
+            "In-Reply-To": reply.route.get("in_reply_to", ""),
+            "References": reply.route.get("references", ""),
+            "Auto-Submitted": "auto-replied" if reply.answers else "no",
+            "X-Auto-Response-Suppress": "OOF, AutoReply",
+        }
+        subject = subject if re.match(r"(?i)re:", subject) else f"Re: {subject}"
+        await self._sender.send(reply.to, reply.text, subject=subject, headers=headers)
+
+    async def fetch(self, voice_note: str) -> bytes:
+        raise SendFailed("e-mail carries no voice notes", permanent=True)

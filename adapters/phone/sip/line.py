@@ -1,0 +1,107 @@
+"""One call, over SIP."""
+
+import asyncio
+import logging
+import re
+
+from adapters.phone.sip import bridge
+from adapters.phone.sip.call import SAMPLE_RATE, SipCall
+from adapters.phone.sip.settings import SipSettings
+from adapters.phone.sip.stack import Stack
+from adapters.phone.transport import PhoneTransport
+from gateway.channel import CallFailed
+
+log = logging.getLogger(__name__)
+
+_FAR_BUFFER_S = 0.25
+"""A phone drops what is still in its jitter buffer when it gets BYE."""
+
+
+def uri_for(target: str, domain: str) -> str:
+    """A number, an extension or a SIP URI, as a URI that is safe in a header."""
+    if re.fullmatch(r"sips?:[\w+.~*%@:;=\[\]-]+", target, re.ASCII):
+        return target
+    user = re.sub(r"[ ()-]", "", target)
+    if not re.fullmatch(r"\+?[\w*.]+", user, re.ASCII):
+        raise CallFailed("the target is not a number, an extension or a SIP URI")
+    return f"sip:{user}@{domain}"
+
+
+class SipLine:
+    sample_rate = SAMPLE_RATE
+
+    def __init__(self, call: SipCall, domain: str, stack: Stack, settings: SipSettings) -> None:
+        """`domain` is where the far end can reach a bare number."""
+        self.transport = PhoneTransport(call, SAMPLE_RATE)
+        self._call = call
+        self._domain = domain
+        self._stack = stack
+        self._settings = settings
+        self._released = asyncio.Event()
+        self._transferring = asyncio.Lock()
+        self._callee: SipCall | None = None
+        self._bridge: asyncio.Task[None] | None = None
+        call.on_key = self.transport.press
+
+    @property
+    def on_hold(self) -> bool:
+        return self._call.on_hold
+
+    async def listen(self) -> None:
+        """Carry the far end's audio until it has gone, which for a bridged call is after the conversation."""
+        try:
+            async for pcm in self._call.sounds():
+                if self._callee:
+                    await bridge.relay(pcm, self._callee)
+                else:
+                    self.transport.hear(pcm)
+        finally:
+            self._released.set()
+            if self._callee and self._bridge:
+                await self._callee.hang_up()
+                await self._bridge
+
+    async def wait_closed(self) -> None:
+        await self._released.wait()
+        async with self._transferring:  # A transfer ends the call too, and must be seen to succeed first.
+            pass
+
+    async def hang_up(self) -> None:
+        if not self._released.is_set():
+            await self._let_be_heard()
+            await self._call.hang_up()
+
+    async def transfer(self, target: str, ticket: str) -> bool:
+        async with self._transferring:
+            if not await self._call.connected():
+                return False
+            await self._let_be_heard()
+            try:
+                uri = uri_for(target, self._domain)
+                return await (
+                    self._bridge_to(uri) if self._settings.sip_transfer == "bridge" else self._call.refer(uri)
+                )
+            except CallFailed as error:
+                log.warning("A call could not be put through: %s", error)
+                return False
+
+    async def _bridge_to(self, uri: str) -> bool:
+        callee = await self._stack.dial(uri)
+        if not await bridge.ring(self._call, callee, self._settings.sip_ring_timeout_s):
+            return False
+        if self._released.is_set():
+            await callee.hang_up()
+            return False
+        self._callee = callee
+        self._bridge = asyncio.create_task(self._carry_back(callee))
+        self._released.set()
+        return True
+
+    async def _carry_back(self, callee: SipCall) -> None:
+        async for pcm in callee.sounds():
+            await bridge.relay(pcm, self._call)
+        await self._call.hang_up()
+
+    async def _let_be_heard(self) -> None:
+        await self.transport.drain()
+        await asyncio.sleep(self._call.unplayed_s + _FAR_BUFFER_S)

@@ -1,0 +1,148 @@
+"""Everything that the local brain says in its own words."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, time
+
+from agent.tools.arguments import Argument, Kind, arguments_of, in_words
+from agent.tools.decorator import Tool
+
+HELLO = "Hello! How can I help?"
+HOW_ARE_YOU = "I'm well, thank you. How can I help?"
+WELCOME = "You're welcome. Is there anything else?"
+ANYTHING_ELSE = "Is there anything else I can help with?"
+GO_ON = "Of course. What can I help with?"
+GOODBYE = "Goodbye."
+ROBOT = "I'm an AI assistant, not a person."
+WAITING = "Of course, take your time."
+STILL_HERE = "Yes, I'm here."
+CANCELLED = "Okay, I've dropped that. Is there anything else?"
+NOTHING_TO_CANCEL = "Okay. I have nothing under way to stop. Is there anything else?"
+WHAT_INSTEAD = "Okay. What can I help with?"
+WHAT_TO_CHANGE = "Okay. What should I change?"
+DONT_KNOW = "Sorry, I don't know about that."
+TRY_AGAIN = "Could you put it another way?"
+NOT_CAUGHT = "Sorry, I didn't catch that."
+NO_MORE = "That's all I have on that."
+MORE = "Would you like to know more?"
+UPSET = "I'm sorry about that. Would you like a person to help?"
+OFFER_PERSON = "Sorry, I'm not getting this. Would you like a person to help?"
+GIVING_UP = "Sorry, I'm not getting this, so let's leave it there. Is there anything else?"
+TOOL_FAILED = "Sorry, that didn't work. Please try again in a moment."
+
+_LISTED_CHOICES = 6
+_LISTED_TOOLS = 4
+_HINTS = {
+    Kind.BOOLEAN: "Please say yes or no.",
+    Kind.INTEGER: "I need a whole number.",
+    Kind.NUMBER: "I need a number.",
+    Kind.DATE: "I need a day, such as Tuesday or the 3rd of May.",
+    Kind.TIME: "I need a time, such as half past two.",
+    Kind.POSTCODE: "I need the whole postcode. You can spell it out.",
+    Kind.EMAIL: "I need the whole address. You can spell it out.",
+    Kind.PHONE: "I need the whole number, with its area code.",
+}
+
+
+def question(argument: Argument) -> str:
+    if argument.ask:
+        return argument.ask
+    label = argument.label
+    if argument.kind is Kind.CHOICE:
+        listed = len(argument.choices) <= _LISTED_CHOICES
+        return f"Which {label}: {either(argument.choices)}?" if listed else f"Which {label} would you like?"
+    if argument.kind is Kind.BOOLEAN:
+        return f"{label.capitalize()}: yes or no?"
+    if argument.kind is Kind.INTEGER and label.endswith("s"):
+        return f"How many {label.removeprefix('number of ').removeprefix('num ')}?"
+    if argument.kind is Kind.TIME and label.endswith(("time", "when", "at")):
+        return "What time?"
+    if argument.kind in (Kind.DATE, Kind.DATETIME) and label in ("when", "on", "at", "day", "date", "time", "start"):
+        return "Which day?"
+    if argument.kind is Kind.DATE and not re.search(r"date|day", label):
+        return f"What's the {label} date?"
+    personal = argument.kind in (Kind.POSTCODE, Kind.EMAIL, Kind.PHONE) or label in ("name", "address")
+    return f"What's {'your' if personal else 'the'} {label}?"
+
+
+def hint(argument: Argument) -> str:
+    """What would count as an answer, for a customer whose last one did not."""
+    if argument.kind is Kind.CHOICE:
+        some = argument.choices[:_LISTED_CHOICES]
+        if all(in_words(choice).lower() in question(argument).lower() for choice in some):
+            return ""
+        return f"You can say {either(some)}{'' if some == argument.choices else ', among others'}."
+    return f"I need all {argument.digits} digits." if argument.digits else _HINTS.get(argument.kind, "")
+
+
+def either(options: Sequence[object], word: str = "or") -> str:
+    *others, last = [in_words(option) for option in options]
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def _purpose(tool: Tool) -> str:
+    """The first sentence of the tool's description, to follow "I can"."""
+    first = " ".join(tool.description.split("\n\n")[0].split()).split(". ")[0].rstrip(".") or in_words(tool.name)
+    first = first.replace("the customer's", "your").replace("the customer", "you")
+    return first[0].lower() + first[1:] if not first[1:2].isupper() else first
+
+
+def abilities(tools: Sequence[Tool], *, has_knowledge: bool) -> str:
+    things = [_purpose(tool) for tool in tools if not tool.built_in][:_LISTED_TOOLS]
+    things += ["answer questions"] if has_knowledge else []
+    return f"I can {either(things)}. What would you like?" if things else GO_ON
+
+
+def did_you_mean_tool(tool: Tool) -> str:
+    return f"Did you mean that you'd like me to {_purpose(tool)}?"
+
+
+def did_you_mean(what: str) -> str:
+    return f"Did you mean: {what.rstrip('?.')}?"
+
+
+def without_verdict(answer: str) -> str:
+    """The "Yes." of an answer belongs to its own question, and may be wrong for one that is only like it."""
+    rest = re.sub(r"^(?:Yes|No)[.,!] (?=(?:\S+ ){3})", "", answer)
+    return rest[0].upper() + rest[1:]
+
+
+def refusal(reason: str) -> str:
+    """A validation message, made fit to say."""
+    reason = re.sub(r"^(?:Input|String|List|Value) should", "it must", reason.removeprefix("Value error, "))
+    for written, said in (
+        ("less than or equal to", "at most"),
+        ("greater than or equal to", "at least"),
+        (r"a valid integer.*", "a whole number"),
+        (r"match pattern.*", "be in the usual form"),
+    ):
+        reason = re.sub(written, said, reason)
+    return f"Sorry, {reason.rstrip('.')}."
+
+
+def changed(values: Sequence[object]) -> str:
+    return f"Okay, {either([_said(value) for value in values], 'and')}."
+
+
+def again_with(values: Sequence[object]) -> str:
+    new = either([_said(value) for value in values], "and")
+    return f"The last one has already gone through. Shall I do another, with {new}?"
+
+
+def _said(value: object) -> str:
+    if isinstance(value, list):
+        return either(value, "and")
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
+        day = date.fromisoformat(str(value))
+        return f"{day:%A} {day.day} {day:%B}"
+    if re.fullmatch(r"\d\d:\d\d:00", str(value)):
+        return f"{time.fromisoformat(str(value)):%I:%M %p}".lstrip("0").lower()
+    return str(value)
+
+
+def fixed_phrases(tools: Sequence[Tool]) -> list[str]:
+    """Most used first."""
+    arguments = [argument for tool in tools for argument in arguments_of(tool.arguments) if argument.required]
+    return [*map(question, arguments), WELCOME, ANYTHING_ELSE, NOT_CAUGHT, DONT_KNOW, TRY_AGAIN, GO_ON, HELLO, ROBOT]

@@ -1,0 +1,257 @@
+"""An agent's folder, read and checked."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
+
+import phonenumbers
+from phonenumbers.timezone import time_zones_for_number
+from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
+
+from agent.brains.local.wording import fixed_phrases
+from agent.definition.python_loader import Code, load_code
+from agent.definition.vocabulary import vocabulary_of
+from agent.definition.worker.supervisor import load_in_worker
+from agent.guardrails import notices
+from agent.guardrails.policy import GuardrailPolicy
+from agent.guardrails.rules import Guardrails, refuse_idle_limits
+from agent.knowledge.files import MAX_PASSAGES, read_knowledge
+from agent.knowledge.passage import Passage
+from agent.phone_policy import PhonePolicy
+from agent.tools.decorator import Tool
+from agent.tools.remote.declared import HttpTool, McpServer
+from agent.tools.remote.http import http_tool
+from agent.tools.remote.mcp_tools import Server
+from agent.yaml_loader import Place, YamlFile, did_you_mean
+from memory.errors import SetupError
+from memory.gate_policy import RecallPolicy
+from memory.retention_policy import MemoryPolicy
+
+DEFAULT_GREETING = "Hello, I'm an AI assistant. How can I help?"
+_Texts = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class AgentFile(BaseModel):
+    """agent.yaml."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, use_attribute_docstrings=True)
+
+    name: str
+    """The tenant's name, as it stands in URLs and settings."""
+    greeting: str = DEFAULT_GREETING
+    """The first thing said. If it does not say that the agent is an AI, that is added."""
+    instructions: str = ""
+    """What the LLM brain is told about the business and its manner."""
+    knowledge: _Texts = ()
+    """Files and folders, relative to this file."""
+    tools: str | None = None
+    """The Python file that holds the tools: tools.py, if there is one."""
+    http_tools: tuple[HttpTool, ...] = ()
+    """Tools that are one HTTP request each."""
+    mcp_servers: tuple[McpServer, ...] = ()
+    """MCP servers, and which of their tools to offer."""
+    vocabulary: _Texts = ()
+    """Names and terms that speech recognition should expect."""
+    country: str = "GB"
+    """An ISO 3166 code: how local numbers, postcodes and dates are read."""
+    timezone: str | None = None
+    """An IANA name. Unset, it is the one that libphonenumber gives for the country's sample number."""
+    language: str = "en"
+    """An ISO 639-1 code."""
+    voice: str | None = None
+    """This agent's voice, in place of the gateway's."""
+    recall: RecallPolicy = RecallPolicy()
+    memory: MemoryPolicy = MemoryPolicy()
+    phone: PhonePolicy = PhonePolicy()
+    guardrails: GuardrailPolicy = GuardrailPolicy()
+
+    @field_validator("name")
+    @classmethod
+    def _is_safe_everywhere(cls, name: str) -> str:
+        if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
+            example = name_from(name)
+            raise ValueError(f"use up to 40 small letters, digits, - and _, starting with a letter, as in {example}")
+        return name
+
+    @field_validator("country")
+    @classmethod
+    def _is_country(cls, country: str) -> str:
+        code = "GB" if country.upper() == "UK" else country.upper()
+        if code not in phonenumbers.SUPPORTED_REGIONS:
+            raise ValueError("use a two-letter ISO 3166 code, such as GB or US")
+        return code
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_time_zone(cls, timezone: str) -> str:
+        if timezone not in (zones := available_timezones()):
+            raise ValueError(did_you_mean(timezone, zones) or "use an IANA name, such as Europe/London")
+        return timezone
+
+    @field_validator("language")
+    @classmethod
+    def _is_language(cls, language: str) -> str:
+        if not (code := re.fullmatch(r"([a-z]{2})(?:[-_][a-z]{2})?", language.lower())):
+            raise ValueError("use a two-letter ISO 639-1 code, such as en")
+        return code[1]
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    greeting: str = DEFAULT_GREETING
+    instructions: str = ""
+    tools: tuple[Tool, ...] = ()
+    knowledge: tuple[Passage, ...] = field(default=(), repr=False)
+    country: str = "GB"
+    timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo("Europe/London"))
+    language: str = "en"
+    voice: str | None = None
+    vocabulary: tuple[str, ...] = ()
+    """For speech recognition, most telling first."""
+    fixed_phrases: tuple[str, ...] = ()
+    """The greeting and the local brain's own sentences. They hold nothing personal, so their sound may be cached."""
+    recall: RecallPolicy = field(default_factory=RecallPolicy)
+    memory: MemoryPolicy = field(default_factory=MemoryPolicy)
+    phone: PhonePolicy = field(default_factory=PhonePolicy)
+    guardrails: Guardrails = field(default_factory=Guardrails, compare=False)
+    transcription_notice: str = ""
+    mcp_servers: tuple[Server, ...] = ()
+    """Until one has been asked for its tools, they stand in `tools` with no arguments, and fail."""
+    folder: Path | None = None
+    read_at_ns: int = 0
+    code: Code = field(default_factory=Code, compare=False, repr=False)
+
+    def with_tools(self, tools: Sequence[Tool]) -> "Definition":
+        """These take the places of the tools of the same names."""
+        if not tools:
+            return self
+        return replace(
+            self,
+            tools=tuple({tool.name: tool for tool in (*self.tools, *tools)}.values()),
+            vocabulary=vocabulary_of(self.vocabulary, tools, ()),
+            fixed_phrases=tuple(dict.fromkeys([*self.fixed_phrases, *fixed_phrases(tools)])),
+        )
+
+
+def load_definition(folder: Path | str, *, in_worker: bool = False) -> Definition:
+    """Blocks, and runs the folder's Python. Raises `SetupError`, which names the file, the line and the fix.
+
+    `in_worker`, it runs in a process of its own, until `code.close()` or the end of this one.
+    """
+    read_at_ns = time.time_ns()
+    file = agent_file(Path(folder).expanduser())
+    settings = file.parse(AgentFile)
+    guardrails = file.path.with_name("guardrails.py")
+    paths = _tools_file(file, settings.tools), guardrails if guardrails.exists() else None
+    code = load_in_worker(settings.country, *paths) if in_worker else load_code(*paths)
+    try:
+        return _definition(file, settings, code, read_at_ns)
+    except BaseException:
+        code.close()
+        raise
+
+
+def _definition(file: YamlFile, settings: AgentFile, code: Code, read_at_ns: int) -> Definition:
+    http, mcp = Place(file, ("http_tools",)), Place(file, ("mcp_servers",))
+    servers = tuple(Server(server, mcp / index) for index, server in enumerate(settings.mcp_servers))
+    tools = _each_name_once(
+        *code.tools,
+        *(http_tool(tool, http / index) for index, tool in enumerate(settings.http_tools)),
+        *(tool for server in servers for tool in server.absent_tools()),
+    )
+    knowledge = _knowledge(file, settings.knowledge)
+    policy = settings.guardrails
+    refuse_idle_limits(policy, tools, file, unseen={tool.name for server in servers for tool in server.absent_tools()})
+    greeting = notices.with_notice(settings.greeting, notices.disclosure(policy, settings.greeting, settings.language))
+    notice = notices.transcription_notice(policy, settings.language)
+    documents = [settings.instructions, greeting, *(tool.description for tool in tools)]
+    documents += (f"{passage.title}\n{passage.text}\n{passage.url}" for passage in knowledge)
+    guardrails = Guardrails(policy, code.checks, documents)
+    phrases = [greeting, notice, *fixed_phrases(tools), *guardrails.fixed_phrases]
+    return Definition(
+        name=settings.name,
+        greeting=greeting,
+        instructions=settings.instructions,
+        tools=tools,
+        knowledge=knowledge,
+        country=settings.country,
+        timezone=ZoneInfo(settings.timezone or _usual_time_zone(settings.country)),
+        language=settings.language,
+        voice=settings.voice,
+        vocabulary=vocabulary_of(settings.vocabulary, tools, knowledge),
+        fixed_phrases=tuple(dict.fromkeys(filter(None, phrases))),
+        recall=settings.recall,
+        memory=settings.memory,
+        phone=settings.phone,
+        guardrails=guardrails,
+        transcription_notice=notice,
+        mcp_servers=servers,
+        folder=file.path.parent,
+        read_at_ns=read_at_ns,
+        code=code,
+    )
+
+
+def name_from(text: str) -> str:
+    """A name that an agent may have, as near to the text as can be."""
+    return re.sub(r"^[^a-z]+|[^a-z0-9]+", "-", text.lower())[:40].strip("-") or "my-shop"
+
+
+def agent_file(folder: Path) -> YamlFile:
+    if not folder.is_dir():
+        raise SetupError(f"{folder} is not a folder. Give the folder that holds agent.yaml.")
+    path = folder.absolute() / "agent.yaml"
+    if not path.is_file():
+        near = [other.name for other in folder.iterdir() if other.name.lower().startswith(("agent.yml", "agent.yaml"))]
+        fix = f"Rename {near[0]} to agent.yaml." if near else "Write one with `sameline init`."
+        raise SetupError(f"{folder} has no agent.yaml. {fix}")
+    return YamlFile(path)
+
+
+def _tools_file(file: YamlFile, name: str | None) -> Path | None:
+    if name is None and not file.path.with_name("tools.py").exists():
+        return None
+    path = _existing(file, name or "tools.py", "tools")
+    if not path.is_file():
+        raise file.mistake(["tools"], f"{name} is a folder. Name a Python file, such as tools.py.")
+    return path
+
+
+def _each_name_once(*tools: Tool) -> tuple[Tool, ...]:
+    by_name: dict[str, Tool] = {}
+    for tool in tools:
+        if (first := by_name.setdefault(tool.name, tool)) is not tool:
+            other = f"on {first.origin.rpartition(', ')[2]}" if first.origin else "in the Python file"
+            raise SetupError(f"{tool.origin}: a tool called {tool.name} is already {other}. Rename one.")
+    return tools
+
+
+def _knowledge(file: YamlFile, names: tuple[str, ...]) -> tuple[Passage, ...]:
+    passages: dict[Passage, None] = {}
+    for index, name in enumerate(names):
+        read = read_knowledge(_existing(file, name, "knowledge", index), file.path.parent)
+        if not read:
+            raise file.mistake(["knowledge", index], f"{name} holds no text to answer from. Fill it, or take it out.")
+        passages.update(dict.fromkeys(read))
+        if len(passages) > MAX_PASSAGES:
+            raise file.mistake(["knowledge", index], f"that makes over {MAX_PASSAGES:,} passages. Take some out.")
+    return tuple(passages)
+
+
+def _existing(file: YamlFile, name: str, *location: str | int) -> Path:
+    path = file.path.parent / name
+    if not path.exists():
+        beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise file.mistake(location, f"{path} does not exist. {did_you_mean(path.name, beside) or 'Check its name.'}")
+    return path
+
+
+def _usual_time_zone(country: str) -> str:
+    number = phonenumbers.example_number(country)
+    zone = time_zones_for_number(number)[0] if number else "UTC"
+    return zone if zone in available_timezones() else "UTC"

@@ -1,0 +1,101 @@
+"""A tool's description in a form that the gateway can hold without importing the agent's Python."""
+
+import io
+import pickle
+from dataclasses import dataclass, fields
+from enum import Enum
+from types import FunctionType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import Field, StringConstraints
+from pydantic.fields import FieldInfo
+
+from agent.tools.decorator import Tool
+
+_KNOWN_TO_BOTH = {
+    *("agent", "annotated_types", "builtins", "copyreg", "datetime", "decimal", "pydantic", "pydantic_core", "re"),
+    *("typing", "_operator"),
+}
+_STRING_CONSTRAINTS = {field.name for field in fields(StringConstraints)}
+
+
+@dataclass(frozen=True)
+class PortableTool:
+    options: dict[str, Any]
+    """Those of `Tool` that are plain data."""
+    annotations: dict[str, Any]
+    """By argument. An `Enum` has become a `Literal` of its values."""
+    defaults: dict[str, Any]
+    descriptions: dict[str, str | None]
+    has_own_validators: bool
+    """They stay in the worker, which has to be asked."""
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            name: (annotation, Field(self.defaults.get(name, ...), description=self.descriptions[name]))
+            for name, annotation in self.annotations.items()
+        }
+
+
+def portable(tool: Tool) -> PortableTool:
+    arguments: dict[str, FieldInfo] = tool.arguments.model_fields
+    left_behind: list[Any] = []
+    return PortableTool(
+        options={name: value for name, value in vars(tool).items() if name not in ("arguments", "call", "refusals")},
+        annotations={name: _annotated(each.annotation, each.metadata, left_behind) for name, each in arguments.items()},
+        defaults={
+            name: _plain(each.get_default(call_default_factory=True))
+            for name, each in arguments.items()
+            if not each.is_required()
+        },
+        descriptions={name: each.description for name, each in arguments.items()},
+        has_own_validators=bool(left_behind),
+    )
+
+
+def _annotation(annotation: Any, left_behind: list[Any]) -> Any:
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _annotated(parts[0], list(parts[1:]), left_behind)
+    if origin in (Union, UnionType):
+        return Union[tuple(_annotation(part, left_behind) for part in parts)]  # noqa: UP007
+    if origin is list:
+        return list[_annotation(parts[0], left_behind)]  # type: ignore[misc]
+    if origin is Literal or (isinstance(annotation, type) and issubclass(annotation, Enum)):
+        return Literal[tuple(map(_plain, parts or annotation))]
+    return annotation
+
+
+def _annotated(annotation: Any, markers: list[Any], left_behind: list[Any]) -> Any:
+    kept = []
+    for marker in (each for given in markers for each in (given.metadata if isinstance(given, FieldInfo) else [given])):
+        if _can_travel(marker):
+            kept.append(marker)
+        elif (options := getattr(marker, "__dict__", None)) and options.keys() <= _STRING_CONSTRAINTS:
+            kept.append(StringConstraints(**options))  # `Field(pattern=...)` keeps it in a class that has no name.
+        else:
+            left_behind.append(marker)
+    inner = _annotation(annotation, left_behind)
+    return Annotated[(inner, *kept)] if kept else inner
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    value = value.value if isinstance(value, Enum) else value
+    return value if _can_travel(value) else None
+
+
+class _Probe(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type | FunctionType) and value.__module__.partition(".")[0] not in _KNOWN_TO_BOTH:
+            raise pickle.PicklingError
+        return NotImplemented
+
+
+def _can_travel(value: Any) -> bool:
+    try:
+        _Probe(io.BytesIO()).dump(value)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+    return True

@@ -1,0 +1,23 @@
+"""What kind of answer a freely worded question invites."""
+
+import re
+
+from agent.language.en.figures import plain
+from agent.reply import Answer
+
+_KINDS = [
+    (Answer.SPELLING, r"\b(?:post ?code|zip code|e-?mail address|your e-?mail|spell)\b"),
+    (Answer.DIGITS, r"\b(?:(?:phone|mobile|contact|order|account|your) number|reference|code)\b"),
+    (Answer.NAME, r"\byour (?:\w+ )?name\b|\bwho am i speaking\b"),
+    (Answer.NUMBER, r"\bhow many\b"),
+    (Answer.DATE, r"\b(?:what|which) (?:\w+ )?(?:day|date|time)\b|^when\b"),
+    (Answer.OPEN, r"\b(?:what|which|how|why|where|who|or|anything|tell me)\b"),
+    (Answer.YES_NO, r"(?:^|, )(?:is|are|was|do|does|did|would|will|shall|should|can|may|have|has)\b"),
+]
+
+
+def answer_invited(reply: str) -> Answer:
+    """By the question that `reply` ends on. `OPEN` if it ends on none."""
+    last = re.split(r"[.!?] ", plain(reply))[-1]
+    invited = (answer for answer, pattern in _KINDS if re.search(pattern, last))
+    return next(invited, Answer.OPEN) if last.endswith("?") else Answer.OPEN

@@ -1,0 +1,68 @@
+"""The agents that answer the benchmarks' calls: ordinary folders, such as any user would write."""
+
+import keyword
+from pathlib import Path
+
+from bench.harness.corpus import Menu
+from sameline.testing.errors import BenchError
+
+TENANT = "bench"
+AGENT_YAML = f"""\
+name: {TENANT}
+greeting: AI assistant here.
+instructions: Be brief.
+tools: tools.py
+"""
+
+ORDER_TOOL = '''\
+from typing import Literal
+
+from sameline import Context, tool
+
+
+@tool(examples={examples!r}, writes=True)
+async def order(
+    ctx: Context,
+{arguments}) -> str:
+    """Place an order."""
+    return "Your order is on its way."
+'''
+
+CODE_REQUEST = "I want to use a voucher."
+CODE_TOOL = '''\
+from pathlib import Path
+from typing import Annotated
+
+from sameline import Context, Digits, tool
+
+
+@tool(examples=[{example!r}, "I have a voucher code"], writes=True)
+async def use_voucher(ctx: Context, code: Annotated[str, Digits(6)]) -> str:
+    """Use a voucher."""
+    with Path({received!r}).open("a") as received:
+        print(code, file=received)
+    return "Thank you."
+'''
+
+
+def write_order_agent(folder: Path, menu: Menu) -> Path:
+    """One tool, with an optional `Literal` argument for each part of the menu. It is made from the menu alone."""
+    for name, values in menu.items():
+        if not name.isidentifier() or keyword.iskeyword(name) or name == "ctx" or not values:
+            raise BenchError(f"The slot {name!r} cannot be a tool's argument: it needs a Python name and some values.")
+    arguments = "".join(f"    {name}: Literal{values!r} | None = None,\n" for name, values in menu.items())
+    first_values = next(iter(menu.values()), ["drink"])
+    examples = [f"I'd like a {first_values[0]}", f"can I get a {first_values[-1]}"]
+    return _write(folder, ORDER_TOOL.format(examples=examples, arguments=arguments))
+
+
+def write_code_agent(folder: Path, received: Path) -> Path:
+    """Its tool adds each code to the file `received`, since the conversation log hides codes."""
+    return _write(folder, CODE_TOOL.format(example=CODE_REQUEST, received=str(received)))
+
+
+def _write(folder: Path, tools: str) -> Path:
+    folder.mkdir(parents=True)
+    (folder / "agent.yaml").write_text(AGENT_YAML, "utf-8")
+    (folder / "tools.py").write_text(tools, "utf-8")
+    return folder

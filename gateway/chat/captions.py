@@ -1,0 +1,123 @@
+"""A conversation as the voice pipeline drives it, with all that is said also shown."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from dataclasses import replace
+
+from agent.reply import Action, Expectation, Reply
+from gateway.channel import Caption, Remark
+from gateway.conversation.conversation import Conversation
+from gateway.conversation.protocols import Cue, Turn
+from gateway.conversation.turn import LiveTurn
+from gateway.tenant import Speaker
+
+
+class Captioned(Speaker):
+    """`opening` takes the greeting's place. Without one, the call begins by listening."""
+
+    def __init__(
+        self,
+        conversation: Conversation,
+        opening: LiveTurn | None,
+        numbers: Iterator[int],
+        show: Callable[[Caption], None],
+    ) -> None:
+        super().__init__(conversation.definition)
+        self.id = conversation.id
+        self.reading = False
+        """The visitor has turned from the sound to the screen, where a reply that is cut short is read to its end."""
+        self.show = show
+        self.numbers = numbers
+        self._conversation = conversation
+        self.opening: Turn = _Shown(self, opening) if opening else _Silence()
+
+    @property
+    def expecting(self) -> Expectation:
+        return self._conversation.expecting
+
+    def begin(self, text: str, *, held: bool = False, keypad: bool = False) -> Turn:
+        return _Shown(self, self._conversation.begin(text, held=held, keypad=keypad, spoken=True), text)
+
+    def cue(self, cue: Cue) -> Turn:
+        return self.opening if cue == "greeting" else _Shown(self, self._conversation.cue(cue))
+
+
+class _Shown:
+    """The customer's words appear as soon as they are recognised; the reply only once it may be heard."""
+
+    def __init__(self, dialogue: Captioned, turn: LiveTurn, said: str = "") -> None:
+        self._dialogue = dialogue
+        self._turn = turn
+        self._said = Caption(next(dialogue.numbers), Remark("customer", Reply(said)), final=False)
+        self._reply = Caption(next(dialogue.numbers), Remark("agent", Reply("")), final=False)
+        self._over = False
+        if said:
+            dialogue.show(self._said)
+        self._following = asyncio.create_task(self._follow())
+
+    def __aiter__(self) -> AsyncIterator[str]:
+        return aiter(self._turn)
+
+    @property
+    def action(self) -> Action | None:
+        return self._turn.action
+
+    @property
+    def waiting_on_tool(self) -> bool:
+        return self._turn.waiting_on_tool
+
+    def release(self) -> None:
+        self._turn.release()
+
+    async def discard(self) -> bool:
+        if not await self._turn.discard():
+            return False
+        self._over = True
+        self._following.cancel()
+        for caption in (self._said, self._reply):
+            if caption.remark.reply.text:
+                self._dialogue.show(Caption(caption.number, Remark(caption.remark.by, Reply("")), final=True))
+        return True
+
+    async def finish(self, heard: str | None = None, timings_ms: Mapping[str, float] | None = None) -> None:
+        if self._over or (not self._turn.scene.released.is_set() and await self.discard()):
+            return
+        self._over = True
+        try:
+            if self._dialogue.reading:
+                heard = None
+                await asyncio.wait([self._following])
+        finally:
+            await self._turn.finish(heard, timings_ms)
+            self._following.cancel()
+        self._show_reply(self._turn.remark(heard), final=True)
+
+    async def _follow(self) -> None:
+        await self._turn.scene.released.wait()
+        if self._said.remark.reply.text:
+            self._dialogue.show(replace(self._said, final=True))
+        async for _ in self._turn:
+            self._show_reply(Remark("agent", Reply(self._turn.text)), final=False)
+        self._show_reply(self._turn.remark(), final=True)
+
+    def _show_reply(self, remark: Remark, *, final: bool) -> None:
+        if (caption := Caption(self._reply.number, remark, final)) != self._reply:
+            self._reply = caption
+            self._dialogue.show(caption)
+
+
+class _Silence:
+    action = None
+    waiting_on_tool = False
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        yield ""
+
+    def release(self) -> None:
+        pass
+
+    async def discard(self) -> bool:
+        return True
+
+    async def finish(self, heard: str | None = None, timings_ms: Mapping[str, float] | None = None) -> None:
+        pass

@@ -1,0 +1,55 @@
+"""A turn's messages as one text, with a civil word on whatever could not be read."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+
+from gateway.channel import SendFailed
+from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Messenger
+from gateway.messaging import wording
+from gateway.messaging.encryption import unseal
+from gateway.tenant import Speaker, Tenant
+from memory.queues.inbox import Message
+
+log = logging.getLogger(__name__)
+
+Transcriber = Callable[[Speaker, bytes], Awaitable[str]]
+
+
+@dataclass
+class Reading:
+    words: str = ""
+    """For the agent."""
+    logged: str = ""
+    apologies: list[str] = field(default_factory=list)
+
+
+async def read(tenant: Tenant, messenger: Messenger, messages: Sequence[Message], transcribe: Transcriber) -> Reading:
+    words, logged, apologies = [], [], []
+    for message in messages:
+        heard = await _hear(tenant, messenger, message.voice_note, transcribe) if message.voice_note else ""
+        text = f"{await unseal(tenant.memory, message)}\n{heard}".strip()
+        words.append(text)
+        logged.append(text)
+        if message.voice_note and not heard:
+            logged.append("[voice note]")
+            apologies.append(wording.VOICE_NOTE)
+        if message.attachment:
+            logged.append("[attachment]")
+    whole = "\n".join(filter(None, words))
+    if len(whole) > MAX_TEXT_CHARACTERS:
+        apologies.append(wording.TOO_LONG)
+    if any(message.attachment for message in messages):
+        apologies.append(wording.ATTACHMENT_TOO if whole else wording.ATTACHMENT)
+    if not whole and not apologies:
+        apologies.append(wording.EMPTY)
+    return Reading(whole[:MAX_TEXT_CHARACTERS], "\n".join(filter(None, logged)), list(dict.fromkeys(apologies)))
+
+
+async def _hear(tenant: Tenant, messenger: Messenger, voice_note: str, transcribe: Transcriber) -> str:
+    try:
+        sound_file = await messenger.fetch(voice_note)
+    except SendFailed as failure:
+        log.warning("A voice note could not be fetched: %s", failure)
+        return ""
+    return await transcribe(Speaker(tenant.definition), sound_file)

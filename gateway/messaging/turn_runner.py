@@ -1,0 +1,165 @@
+"""One turn of a thread: claim its messages, let the agent answer, and swap them for the reply in one transaction.
+
+A turn that is cut short is taken again from the start, unless it had begun a tool with a side effect.
+"""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import partial
+
+from agent.flows.tool_runner import announce_unknown_outcome
+from agent.language.en.messages import FAULT
+from agent.render import as_text
+from agent.reply import End
+from agent.state import Outcome, Say, Scene
+from agent.write_keys import Step
+from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Outgoing
+from gateway.conversation.turn import LiveTurn
+from gateway.messaging import wording
+from gateway.messaging.message_text import Reading, Transcriber, read
+from gateway.messaging.outbox import Messengers, Outbox
+from gateway.messaging.saved_state import Bookmark
+from gateway.messaging.threads import Key, Thread, Threads
+from gateway.tenant import Tenant
+from memory.errors import StoreUnavailable
+from memory.queues import inbox
+from memory.queues.inbox import Claim
+from memory.queues.outbox import Attempt
+from memory.stores.database import Transaction
+
+MAX_TRIES = 5
+"""So that a message which brings the gateway down cannot keep it down."""
+PATIENCE = 48
+"""A conversation that is waiting for an answer stays open this many times as long as one that is not."""
+
+
+@dataclass(frozen=True)
+class Answerer:
+    node: str
+    tenants: Mapping[str, Tenant]
+    messengers: Messengers
+    threads: Threads
+    outbox: Outbox
+    transcribe: Transcriber
+    quiet: timedelta
+
+    async def take_turn(self, key: Key) -> bool:
+        """True if more of the thread's messages are waiting."""
+        tenant = self.tenants[key[0]]
+        async with tenant.memory.transaction() as tx:
+            if (claim := await inbox.claim(tx, self.node, key[1], MAX_TEXT_CHARACTERS)) is None:
+                return False
+        channel = self.messengers[key[0]][claim.channel].rules.channel
+        thread = await self.threads.take(tenant, channel, claim, taken_over=claim.taken_over)
+        try:
+            await _catch_up(tenant, thread, claim)
+            turn, text = await self._answer(tenant, thread, claim)
+            bookmark, ended = Bookmark.of(turn), isinstance(turn.action, End)
+            open_for = self.quiet * (0 if ended or thread.operators_only else PATIENCE if bookmark else 1)
+            waiting = await self._settle(tenant, thread, text, open_for, bookmark)
+        except Exception:
+            await self.threads.close(key, "fault")
+            raise
+        self.threads.rest(thread, open_for)
+        if waiting is None or not open_for:
+            await self.threads.close(key, "agent_ended" if ended else "idle")
+        return bool(waiting)
+
+    async def _answer(self, tenant: Tenant, thread: Thread, claim: Claim) -> tuple[LiveTurn, str]:
+        conversation, greeting = thread.conversation, ""
+        if not thread.greeted:
+            greeting, thread.greeted = (await _finished(conversation.cue("greeting"))).text, True
+        if claim.begun_tool or claim.tries > MAX_TRIES:
+            reading = await _given_up(tenant, thread, claim)
+        else:
+            messenger = self.messengers[tenant.definition.name][claim.channel]
+            reading = await read(tenant, messenger, claim.messages, self.transcribe)
+        # A turn's work starts at the next await, so all of this is in place by then.
+        turn = conversation.begin(reading.words)
+        turn.said = reading.logged if turn.said == reading.words else turn.said
+        turn.responder.runner.before_write = partial(_begin_tool, tenant, claim)
+        if not reading.words:
+            turn.responder.first_look = partial(_apologise, " ".join(reading.apologies))
+        elif thread.bookmark:
+            turn.responder.first_look = partial(thread.bookmark.go_on, turn.responder)
+        thread.bookmark = None
+        await _finished(turn)
+        if conversation.taken_over:
+            return turn, ""
+        paragraphs = [greeting, as_text(turn.reply), *(reading.apologies if reading.words else ())]
+        return turn, "\n\n".join(filter(None, paragraphs)).strip() or FAULT
+
+    async def _settle(
+        self, tenant: Tenant, thread: Thread, text: str, open_for: timedelta, bookmark: Bookmark | None
+    ) -> int | None:
+        """It waits out an outage, since the turn may not be one that can be taken again."""
+        name, claim, conversation_id = tenant.definition.name, thread.claim, thread.conversation.id
+        reply = Outgoing(
+            *("", claim.sender, text.replace("\0", " ").encode(errors="replace").decode(), claim.messages[-1].route),
+            *(conversation_id, [message.message_id for message in claim.messages]),
+        )
+        place = bookmark.model_dump(mode="json", exclude_defaults=True) if bookmark else None
+
+        async def swap(tx: Transaction) -> tuple[int | None, Attempt | None]:
+            waiting = await inbox.settle(tx, claim, conversation_id, thread.identity.involved, open_for, place)
+            if waiting is None or not text:
+                return waiting, None
+            return waiting, await self.outbox.add_to_send(tx, name, claim.channel, claim.thread_id, reply)
+
+        waiting, attempt = await tenant.memory.stores.database.through_outage(name, swap)
+        if attempt:
+            self.outbox.send(name, claim.thread_id, attempt)
+        if waiting is None and thread.identity.erased and text:
+            # The thread went with its customer, who is still owed the word that it is done. That is stored nowhere.
+            send = self.messengers[name][claim.channel].send
+            tenant.courier.dispatch(partial(send, replace(reply, id=secrets.token_hex(16))))
+        return waiting
+
+
+async def _catch_up(tenant: Tenant, thread: Thread, claim: Claim) -> None:
+    """With whatever an operator has done since the last turn."""
+    conversation = thread.conversation
+    conversation.taken_over = claim.taken_over
+    if conversation.id == claim.conversation_id and claim.operator_replies > thread.operator_replies:
+        async with tenant.memory.transaction() as tx:
+            replies = await inbox.operator_replies(tx, conversation.id, thread.operator_replies)
+        for text in replies:
+            conversation.add_operator_reply(text)
+        thread.operator_replies += len(replies)
+
+
+async def _given_up(tenant: Tenant, thread: Thread, claim: Claim) -> Reading:
+    said = "\n".join(message.text for message in claim.messages)
+    if not claim.begun_tool:
+        return Reading("", said, [FAULT])
+    journal = thread.conversation.journal
+    await announce_unknown_outcome(tenant.courier, journal, tenant.definition.name, claim.channel, claim.begun_tool)
+    return Reading("", said, [wording.CUT_OFF])
+
+
+async def _begin_tool(tenant: Tenant, claim: Claim, tool: str, along_with: Step) -> None:
+    """It waits out an outage. An apology could not be sent any sooner than the real answer."""
+
+    async def begin(tx: Transaction) -> bool:
+        await along_with(tx)
+        return await inbox.begin_tool(tx, claim, tool)
+
+    if not await tenant.memory.stores.database.through_outage(tenant.definition.name, begin):
+        raise StoreUnavailable("The thread has passed to another node, or has been erased.")
+
+
+async def _apologise(text: str, scene: Scene) -> Outcome:
+    """A question that was open stays open."""
+    question = scene.state.question
+    return Say(text, question.then, question.expecting) if question and question.text else Say(text)
+
+
+async def _finished(turn: LiveTurn) -> LiveTurn:
+    try:
+        async for _ in turn:
+            pass
+    finally:
+        await turn.finish()
+    return turn

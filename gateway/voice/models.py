@@ -1,0 +1,141 @@
+"""A node's speech models: loaded once, kept warm, and shared by every call."""
+
+import asyncio
+import functools
+import os
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
+from itertools import islice
+from typing import Protocol
+
+import numpy as np
+from loguru import logger as pipecat_log
+
+from gateway.voice.audio.vad import Silero, Vad, WebRtc, silero_model
+from gateway.voice.runtime.protocols import HEARING_RATE, Hints, Piece, Recogniser, Samples, Voice
+from gateway.voice.runtime.scheduler import Need, Scheduler
+from gateway.voice.settings import SpeechSettings
+from gateway.voice.stt.whisper.download import whisper_folder
+from gateway.voice.stt.whisper.model import WhisperModel
+from gateway.voice.stt.whisper.on_gpu import whisper_on_gpu
+from gateway.voice.stt.whisper.recogniser import Whisper
+from gateway.voice.tts.chunking import Splitter, sentences_of
+from gateway.voice.tts.normalise import spoken_form
+from gateway.voice.tts.phrase_cache import CachedVoice, PhraseCache
+from gateway.voice.tts.piper.download import voice_path
+from gateway.voice.tts.piper.voice import PiperVoice
+from gateway.voice.turn_taking.smart_turn import SmartTurn
+from gateway.voice.vendors.factory import OutsideEngines
+
+PHRASES_MADE_AHEAD = 2
+CORES_FOR_TWO_THREADS = 4
+"""A second thread takes a fifth off a job's time and adds as much to its cost, so it is for cores to spare."""
+
+
+class Speaker(Protocol):
+    """The part of a `Dialogue` that is the same for all of an agent's calls."""
+
+    @property
+    def language(self) -> str: ...
+
+    @property
+    def country(self) -> str: ...
+
+    @property
+    def voice(self) -> str | None: ...
+
+    @property
+    def vocabulary(self) -> Sequence[str]: ...
+
+    @property
+    def fixed_phrases(self) -> Collection[str]: ...
+
+    @property
+    def filler(self) -> str: ...
+
+
+class Speech:
+    def __init__(self, settings: SpeechSettings) -> None:
+        """Blocks. Use `load`."""
+        self.settings = settings
+        # Pipecat logs what is said, and not only when debugging.
+        pipecat_log.disable("pipecat")
+        self._outside = OutsideEngines(settings)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._threads = 2 if cores >= CORES_FOR_TWO_THREADS else 1
+        self._scheduler = Scheduler(settings.speech_workers or cores)
+        try:
+            piper = self._load_voice(settings.voice)
+            self._voices = {settings.voice: CachedVoice(piper, PhraseCache())}
+            self._whisper = self._load_whisper(piper.sample)
+            self._smart_turn = SmartTurn(self._threads)
+            self._silero = silero_model()
+        except BaseException:
+            self._scheduler.close()
+            raise
+        self._loading = asyncio.Lock()
+        self._sentences_of = functools.lru_cache(64)(sentences_of)
+
+    @property
+    def is_working(self) -> bool:
+        return not self._scheduler.is_stalled
+
+    @classmethod
+    async def load(cls, settings: SpeechSettings) -> "Speech":
+        """Raises `SetupError`."""
+        return await asyncio.to_thread(cls, settings)
+
+    async def prepare(self, agent: Speaker) -> None:
+        """Do now what an agent's first call would wait for. Raises `SetupError` for its voice or its language."""
+        voice = await self._voice(agent)
+        hearing = self._whisper.listen(Hints(agent.language, agent.vocabulary))
+        await hearing.words(np.zeros(HEARING_RATE // 4, np.float32), Need())
+        pieces = [self.filler(agent)]
+        for phrase in islice(agent.fixed_phrases, PHRASES_MADE_AHEAD):
+            splitter = self.splitter(agent, voice)
+            splitter.add(phrase)
+            splitter.ended = True
+            pieces += iter(functools.partial(splitter.take, hurry=False), None)
+        for piece in pieces:
+            async for _ in voice.speak(piece, Need()):
+                pass
+
+    async def close(self) -> None:
+        await self._outside.close()
+        await asyncio.to_thread(self._scheduler.close)
+
+    @asynccontextmanager
+    async def engines(self, agent: Speaker) -> AsyncIterator[tuple[Recogniser, Voice]]:
+        """For one call."""
+        async with self._outside.before(self._whisper, await self._voice(agent)) as engines:
+            yield engines
+
+    def vad(self, rate: int) -> Vad:
+        return Silero(self._silero, rate) if self.settings.vad == "silero" else WebRtc(rate)
+
+    def splitter(self, agent: Speaker, voice: Voice) -> Splitter:
+        say = functools.partial(spoken_form, language=agent.language, country=agent.country)
+        return Splitter(say, self._sentences_of(tuple(agent.fixed_phrases)), voice.joins_mid_clause)
+
+    def filler(self, agent: Speaker) -> Piece:
+        """It has no written form: it is no part of the transcript."""
+        return Piece("", spoken_form(agent.filler, agent.language, agent.country), fixed=True)
+
+    async def sounds_finished(self, audio: Samples) -> bool:
+        return await self._scheduler.run(Need(wanted_by=0), lambda: self._smart_turn.sounds_finished(audio))
+
+    async def _voice(self, agent: Speaker) -> Voice:
+        name = agent.voice or self.settings.voice
+        if name not in self._voices:
+            async with self._loading:
+                if name not in self._voices:
+                    self._voices[name] = CachedVoice(await asyncio.to_thread(self._load_voice, name), PhraseCache())
+        return self._voices[name]
+
+    def _load_voice(self, name: str) -> PiperVoice:
+        return PiperVoice(voice_path(name), self._scheduler, self._threads)
+
+    def _load_whisper(self, sample: Samples) -> Recogniser:
+        folder = whisper_folder(self.settings.whisper_model)
+        on_gpu = whisper_on_gpu(folder, self._scheduler) if self.settings.speech_device == "auto" else None
+        return on_gpu or Whisper(WhisperModel(folder, self._threads, sample), self._scheduler)

@@ -1,0 +1,70 @@
+"""Telling a recogniser what the caller is likely to say."""
+
+import re
+
+from agent.reply import Answer
+from gateway.voice.runtime.protocols import Hints
+
+MAX_CHARACTERS = 480
+"""About 130 tokens."""
+MAX_OPTIONS = 20
+MAX_PHRASES = 500
+
+_DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_IN_NO_ORDER = (4, 0, 7, 1, 9, 2, 6, 3, 8, 5)
+_ENGLISH = {
+    Answer.YES_NO: ("Yes", "No", "Yeah", "Yes please", "No thanks", "That's right"),
+    Answer.NUMBER: ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    Answer.DIGITS: tuple("double triple hundred twenty thirty forty fifty sixty seventy eighty ninety".split()),  # noqa: SIM905
+    Answer.SPELLING: ("dot com", "at", "dot co dot uk"),
+    Answer.DATE: ("today", "tomorrow", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "morning", "afternoon"),
+}
+_ANY_TIME = ("Yes", "No", "Yeah")
+_OUTSIDE_THE_VOCABULARY = (Answer.DIGITS, Answer.NAME, Answer.SPELLING)
+
+
+def likely_phrases(hints: Hints) -> tuple[str, ...]:
+    """Most likely first. The agent's words would only mislead when a name or a number is due."""
+    answer = hints.expecting.answer
+    usual = _ENGLISH.get(answer, ()) if hints.language == "en" else ()
+    vocabulary = () if answer in _OUTSIDE_THE_VOCABULARY else hints.vocabulary[:MAX_PHRASES]
+    return *hints.expecting.options[:MAX_OPTIONS], *usual, *vocabulary
+
+
+def favoured_phrases(hints: Hints) -> tuple[str, ...]:
+    """A plain "yes" must never lose to a word of the agent's that sounds like it."""
+    return *likely_phrases(hints), *(_ANY_TIME if hints.language == "en" else ())
+
+
+def expects_rare_words(hints: Hints) -> bool:
+    """A name or a code surprises a recogniser as much as a cough does."""
+    return hints.expecting.answer in (Answer.NAME, Answer.SPELLING, Answer.DIGITS)
+
+
+def digit_spellings(hints: Hints) -> tuple[tuple[str, ...], ...]:
+    """For each digit, if digits are due. Whisper keeps count better in words than in figures."""
+    if hints.expecting.answer is not Answer.DIGITS:
+        return ()
+    if hints.language != "en":
+        return tuple((str(digit),) for digit in range(10))
+    return tuple((name, name.title(), str(n), *("oh", "Oh") * (n == 0)) for n, name in enumerate(_DIGIT_NAMES))
+
+
+def prompt_for(hints: Hints) -> str:
+    """Phrases whose words are all there already add nothing, and are left out."""
+    if hints.expecting.answer is Answer.DIGITS:
+        return ", ".join(digit_spellings(hints)[digit][0] for digit in _IN_NO_ORDER).capitalize() + "."
+    known: set[str] = set()
+    phrases: list[str] = []
+    room = MAX_CHARACTERS
+    for phrase in likely_phrases(hints):
+        words = set(re.findall(r"\w+", phrase.lower()))
+        if words <= known:
+            continue
+        room -= len(phrase) + 2
+        if room < 0:
+            break
+        known |= words
+        phrases.append(phrase)
+    # Whisper leans most on the end of its prompt. After a list with commas, it ends sentences with one.
+    return "; ".join(reversed(phrases)) + "." if phrases else ""

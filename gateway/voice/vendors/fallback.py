@@ -1,0 +1,103 @@
+"""An outside engine, with the local one to take over whenever it fails, stalls or gives nothing."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from gateway.voice.runtime.protocols import (
+    AUDIBLE,
+    EngineFailed,
+    Hearing,
+    Hints,
+    Piece,
+    Recogniser,
+    Samples,
+    Sound,
+    Voice,
+)
+from gateway.voice.runtime.scheduler import Need
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+REST_S = 30
+ATTACK = 512
+"""The samples kept before the first audible one."""
+
+
+class Breaker:
+    """One engine's health, for the whole node. After a failure it is rested, so that only one caller waits on it."""
+
+    def __init__(self, name: str, timeout_s: float) -> None:
+        self._name = name
+        self._timeout_s = timeout_s
+        self._rests_until = 0.0
+
+    async def attempt(self, work: Callable[[], Awaitable[T]]) -> T | None:
+        if time.monotonic() < self._rests_until:
+            return None
+        try:
+            async with asyncio.timeout(self._timeout_s):
+                return await work()
+        except Exception as error:
+            self._rests_until = time.monotonic() + REST_S
+            # Another library's message may quote what was said.
+            cause = error if isinstance(error, EngineFailed) else type(error).__name__
+            log.warning("The %s engine failed (%s). The local one takes over for %d s.", self._name, cause, REST_S)
+            return None
+
+
+@dataclass(frozen=True)
+class FallbackRecogniser:
+    outside: Recogniser
+    local: Recogniser
+    breaker: Breaker
+
+    def listen(self, hints: Hints) -> Hearing:
+        return _FallbackHearing(self.outside.listen(hints), self.local.listen(hints), self.breaker)
+
+
+@dataclass(frozen=True)
+class _FallbackHearing:
+    outside: Hearing
+    local: Hearing
+    breaker: Breaker
+
+    async def keep_up(self, audio: Samples) -> None:
+        await self.breaker.attempt(lambda: self.outside.keep_up(audio))
+
+    async def words(self, audio: Samples, need: Need) -> str:
+        text = await self.breaker.attempt(lambda: self.outside.words(audio, need))
+        return await self.local.words(audio, need) if text is None else text
+
+
+@dataclass(frozen=True)
+class FallbackVoice:
+    outside: Voice
+    local: Voice
+    breaker: Breaker
+    joins_mid_clause = False
+
+    async def speak(self, piece: Piece, need: Need) -> AsyncGenerator[Sound, None]:
+        """A piece is fetched whole, so that one that breaks off is never half said."""
+        if sound := await self.breaker.attempt(lambda: self._whole(piece, need)):
+            yield sound
+            return
+        async with aclosing(self.local.speak(piece, need)) as sounds:
+            async for sound in sounds:
+                yield sound
+
+    async def _whole(self, piece: Piece, need: Need) -> Sound:
+        parts = [sound.samples async for sound in self.outside.speak(piece, need)]
+        samples = np.concatenate([np.zeros(0, np.float32), *parts])
+        audible = np.flatnonzero(np.abs(samples) > AUDIBLE)
+        if not len(audible):
+            raise EngineFailed("it sent no sound")
+        return Sound(samples[max(0, audible[0] - ATTACK) :])

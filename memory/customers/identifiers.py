@@ -1,0 +1,63 @@
+"""Phone numbers, e-mail addresses, devices and handles, each in the one spelling in which it is stored."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import phonenumbers
+from phonenumbers import PhoneNumberType, ValidationResult
+
+from memory.customers.clues import AccountHandle, CallerId, Device
+
+_EMAIL = re.compile(r"[^\s@<>,;:\"\x00-\x1f]{1,64}@(?:[^\W_][\w-]*\.)+[^\W_][\w-]+")
+
+
+@dataclass(frozen=True)
+class Identifier:
+    kind: Literal["phone", "email", "device", "handle"]
+    value: str
+
+
+def normalise_phone(text: str, country: str) -> str | None:
+    """E.164. Any number of a possible length is taken: lists of assigned ranges go out of date."""
+    if re.search(r"[a-z]{3}", re.sub(r"^tel:|\bext.*", "", text.strip().lower())):
+        return None
+    # Some trunks send the international form without its plus.
+    for spelling in (text, f"+{text.strip()}"):
+        try:
+            number = phonenumbers.parse(spelling, country)
+        except phonenumbers.NumberParseException:
+            continue
+        if phonenumbers.is_possible_number_with_reason(number) == ValidationResult.IS_POSSIBLE:
+            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+    return None
+
+
+def normalise_email(text: str) -> str | None:
+    address = text.strip().lower().removeprefix("mailto:")
+    return address if len(address) <= 254 and _EMAIL.fullmatch(address) else None
+
+
+def normalise_postcode(text: str) -> str:
+    """For comparing, not for showing. A ZIP+4 counts as its first five digits."""
+    return re.sub(r"[^A-Z0-9]", "", re.sub(r"^(\d{5})-\d{4}$", r"\1", text.strip().upper()))
+
+
+def is_landline(number: str) -> bool:
+    """False where a country's numbering plan does not tell, as in North America."""
+    return phonenumbers.number_type(phonenumbers.parse(number)) == PhoneNumberType.FIXED_LINE
+
+
+def identifier_in(clue: CallerId | Device | AccountHandle, country: str) -> Identifier | None:
+    match clue:
+        case CallerId(number):
+            phone = normalise_phone(number, country)
+            return Identifier("phone", phone) if phone else None
+        case Device(secret):
+            return Identifier("device", hashlib.sha256(secret.encode()).hexdigest())
+        case AccountHandle("email", address):
+            email = normalise_email(address)
+            return Identifier("email", email) if email else None
+        case _:
+            return Identifier("handle", f"{clue.provider}:{clue.handle}")

@@ -1,0 +1,238 @@
+"""What one conversation knows of who is speaking. It loads in the background, so a decision needs no store."""
+
+import asyncio
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from memory import gate
+from memory.admin.merges import surviving
+from memory.customers.clues import Clue, Session
+from memory.customers.identifiers import Identifier, identifier_in
+from memory.customers.profiles import survivors_of
+from memory.disclosure import Disclosure
+from memory.evidence import Evidence, Kind
+from memory.live.evidence_lookup import Callback, evidence_from
+from memory.live.turn_search import TurnSearch
+from memory.recall.invalidation import SILENCE_S
+from memory.recall.pack import Pack, load_pack
+from memory.stores.retries import retrying
+from memory.tenant import Memory
+from memory.text.name_matching import could_be_name, is_name, is_part_of_name
+
+MAX_NAMES = 4
+"""Names after these count for nothing, so that one cannot be found by trying."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A name that the person gave as their own."""
+
+    name: str
+    spoken: bool
+
+    def may_be(self, name: str | None, *, heard: bool) -> bool:
+        """Near enough to a name on file to ask its owner. `heard`: speech recognition spelled that one."""
+        return is_part_of_name(self.name, name) or ((self.spoken or heard) and could_be_name(self.name, name))
+
+
+class Identity:
+    def __init__(self, memory: Memory, clues: Sequence[Clue | Callback]) -> None:
+        self._memory = memory
+        self._clues = tuple(clues)
+        self._from_clues: list[Evidence] = []
+        self._proofs: list[Evidence] = []
+        self._named_by_proof: set[str] = set()
+        self._dropped: set[str] = set()
+        self._failed = False
+        self._closed = False
+        self._stale = False
+        self._stale_since: float | None = None
+        self._loading: asyncio.Task[None] | None = None
+        self._loaded = asyncio.Event()
+
+        self.search = TurnSearch(memory)
+        self.started_at = memory.now()
+        self.packs: dict[str, Pack] = {}
+        self.claims: list[Claim] = []
+        self.mobile: str | None = None
+        """The number that the person gave as theirs. Nothing has proved it."""
+        self.involved: set[str] = set()
+        """Stored customers whom anything in this conversation has pointed to."""
+        self.opened_for: str | None = None
+        self.told_of: set[str] = set()
+        """Customers one of whose records a reference has opened."""
+        self.erased = False
+        """An involved customer has been forgotten, so nothing more is recalled or logged."""
+        self.identifiers: list[Identifier] = [
+            identifier
+            for clue in clues
+            if not isinstance(clue, Session | Callback) and (identifier := identifier_in(clue, memory.keeping.country))
+        ]
+
+        memory.watch.follow(self.refresh, memory.tenant, ())
+        if clues:
+            self.refresh()
+        else:
+            self._loaded.set()
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [*self._from_clues, *self._proofs]
+
+    def decide(self) -> gate.Decision:
+        # In each of these cases a forget or a withdrawal could have happened without our knowing.
+        overdue = self._stale_since is not None and time.monotonic() - self._stale_since > SILENCE_S
+        down = self._failed or self._closed or overdue or bool(self._memory.watch.down)
+        named = self._named_by_proof | {
+            pack.customer_id
+            for pack in self.packs.values()
+            if any(is_name(claim.name, pack.name) for claim in self.claims[:MAX_NAMES])
+        }
+        decision = gate.decide(
+            self._memory.recall,
+            self.evidence,
+            self.packs,
+            self._memory.now(),
+            named=named,
+            opened_for=self.opened_for,
+            obstacle="erased" if self.erased else "store_down" if down else None,
+        )
+        self.opened_for = self.opened_for or decision.customer_id
+        return decision
+
+    def verified_pack(self) -> Pack | None:
+        return self.packs.get(self.decide().customer_id or "")
+
+    def disclose(self, decision: gate.Decision) -> Disclosure:
+        relevant = self.search.results(self.packs.get(decision.customer_id or ""))
+        tokens = self._memory.keeping.policy.block_tokens
+        return gate.disclose(decision, self.packs, relevant, self._memory.now(), tokens)
+
+    def claim(self, name: str, *, spoken: bool) -> None:
+        if not self.claims or self.claims[-1].name != name:
+            self.claims = [*self.claims[:MAX_NAMES], Claim(name, spoken)]
+
+    async def prove(self, evidence: Evidence) -> None:
+        """Add the result of a check that the person passed."""
+        self._proofs.append(evidence)
+        await self.reload()
+
+    def accept_name(self, customer_id: str) -> None:
+        """A check has shown that the name which they gave is this customer's."""
+        self._named_by_proof.add(customer_id)
+
+    def note_forgotten(self, customer_ids: Collection[str]) -> None:
+        """The conversation is erased with them, unless it is plainly someone else's who only shares their phone."""
+        for customer_id in set(customer_ids) - self._dropped:
+            name = pack.name if (pack := self.packs.get(customer_id)) else None
+            named_otherwise = name and self.claims and not any(is_name(claim.name, name) for claim in self.claims)
+            if customer_id not in (self.opened_for, *self.told_of) and (self.opened_for or named_otherwise):
+                self.drop(customer_id)
+            else:
+                self.erased = True
+
+    def involve(self, customer_id: str) -> None:
+        self.involved.add(customer_id)
+        self._memory.watch.follow(self.refresh, self._memory.tenant, [customer_id])
+
+    def drop(self, customer_id: str) -> None:
+        """That customer is nothing to this conversation any more, so their going is not an erasure."""
+        self._dropped.add(customer_id)
+        self.involved.discard(customer_id)
+
+    def refresh(self) -> None:
+        self._stale, self._stale_since = True, self._stale_since or time.monotonic()
+        self._loaded.clear()
+        if self._loading is None or self._loading.done():
+            self._loading = asyncio.create_task(self._load_until_current())
+
+    async def reload(self) -> None:
+        """After this conversation's own write. If a store fails meanwhile, it returns with the gate shut."""
+        self.refresh()
+        await self._loaded.wait()
+
+    async def settle(self, timeout_s: float, question: str = "", channel: str = "") -> None:
+        """Give loading, and a search for what bears on the question, this long. Both go on afterwards."""
+        give_up_at = asyncio.get_running_loop().time() + timeout_s
+        if self._loading and not self._loaded.is_set():
+            await asyncio.wait([self._loading], timeout=timeout_s)
+        decision = self.decide()
+        pack = self.packs.get(decision.customer_id or "")
+        if question and decision.may_remember and pack and len(pack.items) > 1:
+            await self.search.ask(pack, question, channel, max(0, give_up_at - asyncio.get_running_loop().time()))
+        else:
+            self.search.clear()
+
+    def describe(self) -> list[dict[str, Any]]:
+        """The evidence, for the audit. It holds no number, address or name."""
+        return [
+            {
+                "kind": piece.kind.value,
+                "customer_id": piece.customer_id,
+                "weight": self._memory.recall.weight(piece.kind),
+                "expires_at": piece.expires_at and piece.expires_at.isoformat(),
+                "doubt": piece.doubt,
+            }
+            | ({"via": piece.via} if piece.via else {})
+            for piece in self.evidence
+        ]
+
+    def close(self) -> None:
+        """From now on no change is heard of, so the gate is shut."""
+        self._closed = True
+        self._memory.watch.unfollow(self.refresh)
+        self.search.close()
+        if self._loading:
+            self._loading.cancel()
+        self._loaded.set()
+
+    async def _load_until_current(self) -> None:
+        try:
+            while self._stale:
+                await retrying(self._try_loading)
+        finally:
+            self._loaded.set()
+
+    async def _try_loading(self) -> None:
+        self._stale, began_at = False, time.monotonic()
+        try:
+            await self._load()
+        except Exception:
+            self._failed = True
+            self._loaded.set()
+            raise
+        self._failed, self._stale_since = False, began_at if self._stale else None
+
+    def _follow_merges(self, survivors: dict[str, str]) -> None:
+        self.opened_for = survivors.get(self.opened_for or "", self.opened_for)
+        self._named_by_proof = {survivors.get(each, each) for each in self._named_by_proof}
+        self._proofs = [
+            replace(proof, customer_id=survivors[proof.customer_id], via=proof.customer_id)
+            if proof.customer_id in survivors
+            else proof
+            for proof in self._proofs
+        ]
+
+    async def _load(self) -> None:
+        memory, packs = self._memory, {}
+        async with memory.transaction() as tx:
+            found: list[Evidence] = []
+            for clue in self._clues:
+                found += await evidence_from(tx, clue, memory.keeping.country, memory.now())
+            if self.involved:
+                self._follow_merges(await survivors_of(tx, self.involved))
+            pointed_to = sorted({piece.customer_id for piece in (*found, *self._proofs)})
+            # Followed before it is read, so that no change can fall in between.
+            memory.watch.follow(self.refresh, memory.tenant, pointed_to)
+            for customer_id in pointed_to:
+                if pack := await load_pack(tx, memory.stores.redis, memory.tenant, customer_id):
+                    packs[customer_id] = pack
+            involved = self.involved | packs.keys()
+            remaining = await surviving(tx, involved, self.started_at)
+        self.note_forgotten(involved - remaining)
+        self.involved |= packs.keys() - self._dropped
+        strangers = {piece.customer_id for piece in found if piece.kind is Kind.AUTHENTICATED_SESSION}
+        self.packs = {customer_id: Pack(customer_id) for customer_id in strangers} | packs
+        self._from_clues = found

@@ -1,0 +1,69 @@
+"""One conversation's way to records, through the gate."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from memory import gate
+from memory.customers.profiles import require_customer
+from memory.errors import NotFound, NotVerified
+from memory.live.identity import Identity
+from memory.live.recorder import Journal
+from memory.records.store import Record, new_reference, put_record, records_of, update_record
+from memory.tenant import Memory
+
+
+class RecordAccess:
+    def __init__(self, memory: Memory, identity: Identity, journal: Journal, channel: str) -> None:
+        self._memory = memory
+        self._identity = identity
+        self._journal = journal
+        self._channel = channel
+        self._made: list[Record] = []
+        self.opened: list[tuple[str, str]] = []
+        """The owner and the reference of each record that its reference has opened."""
+
+    async def create(self, kind: str, summary: str, expires_at: datetime | None, fields: Mapping[str, Any]) -> Record:
+        owner, now = await self._journal.owner(), self._memory.now()
+        if expires_at is not None and expires_at.tzinfo is None:
+            expires_at = expires_at.replace(tzinfo=now.tzinfo)
+        async with self._memory.transaction() as tx:
+            await require_customer(tx, self._memory.tenant, owner)
+            while await records_of(tx, owner, reference=(reference := new_reference())):
+                pass
+            record = Record(
+                reference, kind, summary, now, expires_at, dict(fields), now, self._channel, self._journal.id
+            )
+            record = await put_record(tx, owner, record, random_reference=True)
+        self._made.insert(0, record)
+        return record
+
+    async def list(self, kind: str | None = None, wait_s: float | None = None) -> list[Record]:
+        """Newest first, and read live. Below the threshold, those made here are given as they were made."""
+        decision = self._identity.decide()
+        for owner in filter(None, {decision.customer_id, *dict(self._still_open(decision))}):
+            await self._memory.read_records_live(owner, wait_s)
+        decision = self._identity.decide()  # The gate may have shut while the CRM was read.
+        opened = self._still_open(decision)
+        records = [] if decision.customer_id else [each for each in self._made if kind in (None, each.kind)]
+        if decision.customer_id or opened:
+            async with self._memory.transaction() as tx:
+                if decision.customer_id:
+                    records += await records_of(tx, decision.customer_id, kind=kind)
+                for owner, reference in opened:
+                    records += await records_of(tx, owner, kind=kind, reference=reference)
+        return list({record.reference: record for record in records}.values())
+
+    async def update(self, reference: str, summary: str | None, fields: Mapping[str, Any]) -> Record:
+        if (customer_id := self._identity.decide().customer_id) is None:
+            raise NotVerified
+        await self._memory.read_records_live(customer_id)
+        async with self._memory.transaction() as tx:
+            await require_customer(tx, self._memory.tenant, customer_id)
+            if (record := await update_record(tx, customer_id, reference, summary, fields)) is None:
+                raise NotFound("The customer has no record with that reference.")
+        return record
+
+    def _still_open(self, decision: gate.Decision) -> Sequence[tuple[str, str]]:
+        owners = gate.may_open_by_reference(decision)
+        return [(owner, reference) for owner, reference in self.opened if owner in owners]

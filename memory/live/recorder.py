@@ -1,0 +1,272 @@
+"""Writing one conversation to Postgres behind its back: its turns, its audit trail and whom it is filed under."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from memory.admin.erasure import drop_if_unused
+from memory.admin.merges import surviving
+from memory.conversation_log.store import Earlier, LogEntry, insert_turn
+from memory.customers.audit import acting_as, audit
+from memory.customers.change_notices import notify, touch
+from memory.customers.profiles import new_customer_id
+from memory.errors import StoreUnavailable
+from memory.facts.store import remember
+from memory.live.attribution import Filing, choose_filing, write_filing
+from memory.live.identity import Identity
+from memory.stores.database import Transaction
+from memory.stores.retries import STORE_BACKOFF
+from memory.tenant import Memory
+
+log = logging.getLogger(__name__)
+
+RENEW_S = 30.0
+GATHER_S = 0.5
+"""What comes this close together is written in one transaction."""
+MAX_UNWRITTEN = 2000
+"""Turns and notes. At this many the conversation is ended, so that none has to be dropped."""
+OUTAGE_S = 3600.0
+"""How long after its end a conversation waits for Postgres to come back."""
+
+
+@dataclass(frozen=True)
+class _Note:
+    event: str
+    turn: int
+    detail: dict[str, Any] = field(default_factory=dict)
+
+
+_Change = Callable[[Transaction], Awaitable[None]]
+_Item = LogEntry | _Note | _Change
+
+
+class Journal:
+    def __init__(self, memory: Memory, identity: Identity, conversation_id: str, channel: str) -> None:
+        self.id = conversation_id
+        self.next_turn = 0
+        self.filing: Filing | None = None
+        self.introduced = False
+        """The person has said who they are, other than in answer to a check."""
+        self.superseded = False
+        """Another node has taken the conversation up, which ends it here and not in the log."""
+        self.starts_with_a_turn = False
+        """Its first turn is already under way, so the two are stored together."""
+        self._holding = self._announced_holding = 0
+        self._memory = memory
+        self._identity = identity
+        self._channel = channel
+        self._new_id = new_customer_id()
+        self._unwritten: deque[_Item] = deque()
+        self._wishes: deque[tuple[str, LogEntry]] = deque()
+        self._end_reason: str | None = None
+        self._due = asyncio.Event()
+        self._urgent = asyncio.Event()
+        self._lock = asyncio.Lock()
+
+    @property
+    def ended(self) -> bool:
+        return self._end_reason is not None
+
+    @property
+    def full(self) -> bool:
+        return len(self._unwritten) >= MAX_UNWRITTEN
+
+    @property
+    def end_reason(self) -> str | None:
+        return self._end_reason
+
+    def take_up(self, earlier: Earlier) -> None:
+        self.next_turn, self._holding = earlier.next_turn, earlier.holding + 1
+        if earlier.customer_id:
+            self.filing = Filing(earlier.customer_id, earlier.confirmed)
+            self._identity.involve(earlier.customer_id)
+
+    def add_turn(self, entry: LogEntry, gate: dict[str, Any], remember_for: str | None) -> None:
+        """`remember_for` is the verified, consenting customer whose stated preferences are kept at once."""
+        self._queue(entry, _Note("gate", entry.number, gate))
+        self.next_turn = entry.number + 1
+        if remember_for:
+            self._wishes.append((remember_for, entry))
+
+    def note(self, event: str, **detail: Any) -> None:
+        self._queue(_Note(event, self.next_turn, detail))
+
+    def later(self, change: _Change) -> None:
+        """Have it made in order, after the turns so far."""
+        self._queue(change)
+
+    def end(self, reason: str) -> None:
+        self._end_reason = self._end_reason or reason
+        self.hurry()
+
+    def hurry(self) -> None:
+        """Write what is queued without waiting for more."""
+        self._urgent.set()
+        self._due.set()
+
+    async def run(self, on_ended: Callable[[], Awaitable[None]]) -> None:
+        """Write whatever is due until the end is stored, and then call `on_ended`."""
+        self._memory.watch.follow(self._due.set, self._memory.tenant, [self._watch_key])
+        try:
+            if self.starts_with_a_turn:
+                await self._gather()
+            await self._write_until_ended(on_ended)
+        finally:
+            self._memory.watch.unfollow(self._due.set)
+
+    @property
+    def _watch_key(self) -> str:
+        return f"holding:{self.id}"
+
+    async def _write_until_ended(self, on_ended: Callable[[], Awaitable[None]]) -> None:
+        waited_s, failures = 0.0, 0
+        while waited_s < OUTAGE_S:
+            self._due.clear()
+            self._urgent.clear()
+            ending = self._end_reason is not None
+            try:
+                await self.flush()
+                await self._keep_wishes()
+                if self.superseded:
+                    return
+                if ending:
+                    await on_ended()
+                    return
+            except StoreUnavailable:
+                pause_s = STORE_BACKOFF.pause_s(failures := failures + 1)
+                waited_s += pause_s if ending else 0
+                await asyncio.sleep(pause_s)
+            else:
+                failures = 0
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(RENEW_S):
+                        await self._due.wait()
+                    await self._gather()
+        log.error("Conversation %s could not be stored: Postgres has been down for an hour.", self.id)
+
+    async def _gather(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GATHER_S):
+                await self._urgent.wait()
+
+    async def owner(self) -> str:
+        """The customer to store something under, made if there is none. Raises `StoreUnavailable`."""
+        await self.flush(needed=True)
+        if self.filing is None:
+            raise StoreUnavailable("The customer was removed meanwhile.")
+        return self.filing.customer_id
+
+    async def flush(self, *, needed: bool = False) -> None:
+        identity = self._identity
+        async with self._lock:
+            batch = list(self._unwritten)
+            needed = needed or (identity.decide().may_remember and self.next_turn > 1)
+            async with self._memory.transaction() as tx:
+                involved = set(identity.involved)
+                identity.note_forgotten(involved - await surviving(tx, involved, identity.started_at))
+                filing = await self._file(tx, needed)
+                if identity.erased:
+                    await tx.execute("DELETE FROM conversations WHERE id = %s", (self.id,))
+                else:
+                    await self._write(tx, filing, batch)
+                    await self._hand_over(tx, filing)
+            for _ in batch:
+                self._unwritten.popleft()
+            self.filing, self._announced_holding = filing, self._holding
+            if filing:
+                identity.involve(filing.customer_id)
+
+    def _queue(self, *items: _Item) -> None:
+        self._unwritten.extend(items)
+        self._due.set()
+
+    async def _file(self, tx: Transaction, needed: bool) -> Filing | None:
+        identity, current = self._identity, self.filing
+        if identity.erased:
+            # Nothing said before the erasure may name the customer that a later record is stored under.
+            filing = Filing(self._new_id + "r", new=True) if needed else None
+            if filing:
+                await tx.execute("INSERT INTO customers (id) VALUES (%s) ON CONFLICT DO NOTHING", (filing.customer_id,))
+            return filing
+        filing = await choose_filing(tx, identity, current, self._new_id, introduced=self.introduced, needed=needed)
+        if filing is None or filing == current or await write_filing(tx, self._memory.tenant, identity, filing):
+            return filing
+        return None
+
+    async def _write(self, tx: Transaction, filing: Filing | None, batch: list[_Item]) -> None:
+        identity = self._identity
+        if self._holding != self._announced_holding:
+            await notify(tx, self._memory.tenant, self._watch_key)
+        written = await tx.execute(
+            """INSERT INTO conversations AS old (id, channel, customer_id, confirmed, candidates, evidence, device,
+                                                 started_at, holding, maybe_customer_id, ended_at, end_reason)
+               VALUES (%(id)s, %(channel)s, (SELECT id FROM customers WHERE id = %(customer)s), %(confirmed)s,
+                       %(candidates)s, %(evidence)s, %(device)s, %(started_at)s, %(holding)s,
+                       (SELECT id FROM customers WHERE id = %(maybe)s),
+                       CASE WHEN %(end_reason)s::text IS NOT NULL THEN now() END, %(end_reason)s)
+               ON CONFLICT (tenant, id) DO UPDATE
+               SET customer_id = CASE WHEN %(refiled)s THEN excluded.customer_id ELSE old.customer_id END,
+                   confirmed = CASE WHEN %(refiled)s THEN excluded.confirmed ELSE old.confirmed END,
+                   maybe_customer_id
+                       = CASE WHEN %(refiled)s THEN excluded.maybe_customer_id ELSE old.maybe_customer_id END,
+                   candidates = ARRAY(SELECT DISTINCT unnest(old.candidates || excluded.candidates)),
+                   evidence = excluded.evidence, seen_at = now(), summarised_at = NULL,
+                   ended_at = excluded.ended_at, end_reason = excluded.end_reason, holding = excluded.holding
+               WHERE old.holding <= excluded.holding""",
+            {
+                "id": self.id,
+                "channel": self._channel,
+                "customer": filing and filing.customer_id,
+                "confirmed": bool(filing and filing.confirmed),
+                "maybe": filing and filing.maybe,
+                # Otherwise an operator's merge, or the owner's word in another conversation, would be undone.
+                "refiled": filing is not None and filing != self.filing,
+                "candidates": sorted(identity.involved),
+                "evidence": Jsonb(identity.describe()),
+                "device": next((each.value for each in identity.identifiers if each.kind == "device"), None),
+                "started_at": identity.started_at,
+                "holding": self._holding,
+                "end_reason": self._end_reason,
+            },
+        )
+        if not written.rowcount:
+            self.superseded = True
+            self.end("resumed")
+        for item in batch:
+            if isinstance(item, LogEntry):
+                await insert_turn(tx, self.id, item, identity.opened_for)
+            elif not isinstance(item, _Note):
+                await item(tx)
+            else:
+                with acting_as(None):  # An operator's request may be what has this written now.
+                    await audit(tx, item.event, None, self.id, item.turn, **item.detail)
+
+    async def _hand_over(self, tx: Transaction, filing: Filing | None) -> None:
+        """The conversation has turned out to be someone else's, and takes its records along."""
+        old = self.filing
+        if old is None or filing is None or old.customer_id == filing.customer_id:
+            return
+        await touch(tx, self._memory.tenant, old.customer_id)
+        await tx.execute(
+            "UPDATE records SET customer_id = %s WHERE customer_id = %s AND conversation_id = %s",
+            (filing.customer_id, old.customer_id, self.id),
+        )
+        if old.new:
+            self._identity.drop(old.customer_id)
+            await drop_if_unused(tx, self._memory.stores.redis, self._memory.tenant, old.customer_id)
+
+    async def _keep_wishes(self) -> None:
+        memory = self._memory
+        while self._wishes and not self._identity.erased:
+            customer_id, entry = self._wishes[0]
+            await remember(
+                *(memory.stores.database, memory.embedder, memory.tenant, memory.keeping),
+                *(customer_id, entry.customer_text, self.id, entry.at),
+            )
+            self._wishes.popleft()

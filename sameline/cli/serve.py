@@ -1,0 +1,138 @@
+"""Running the gateway, or one of its parts alone."""
+
+import asyncio
+import json
+import signal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from sameline.cli.options import DEFAULT_DATA, DEFAULT_PORT, Data
+
+if TYPE_CHECKING:
+    from sameline.settings import Settings
+
+AgentDirs = Annotated[list[Path] | None, Argument(help="One folder for each tenant. None: the starter agent.")]
+Host = Annotated[str, Option(help="The address to listen on.")]
+Port = Annotated[int, Option(min=0, max=65535, help="For HTTP and sockets.")]
+SipPort = Annotated[int | None, Option(min=0, max=65534, help="0 turns SIP off.", show_default="5060")]
+
+
+def serve(
+    agent_dirs: AgentDirs = None,
+    host: Host = "127.0.0.1",
+    port: Port = DEFAULT_PORT,
+    sip_port: SipPort = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Answer calls, chats and messages."""
+    import uvloop
+
+    from sameline.data_folder import DataFolder
+    from sameline.server import main as server
+
+    settings = _start_up(sip_port)
+    definitions = server.load_agents(agent_dirs or [], in_workers=True)
+    # Under load, the standard loop's own work on sockets takes a fifth of the node's time.
+    uvloop.run(server.serve(definitions, settings, DataFolder(data), host, port, demo=not agent_dirs))
+
+
+def doctor(
+    agent_dirs: AgentDirs = None,
+    host: Host = "127.0.0.1",
+    port: Port = DEFAULT_PORT,
+    sip_port: SipPort = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Try all that `serve` would need with these arguments, and say how to mend it. Exits with 1 on a fault."""
+    from sameline.cli.doctor import Doctor
+    from sameline.data_folder import DataFolder
+    from sameline.server.main import load_agents
+
+    settings = _start_up(sip_port)
+
+    async def report(doctor: Doctor) -> bool:
+        verdicts = set()
+        async for subject, result in doctor.examine():
+            print(f"{result.verdict:8}{subject:10}{result.words}", flush=True)
+            verdicts.add(result.verdict)
+        return "fault" in verdicts
+
+    raise Exit(asyncio.run(report(Doctor(load_agents(agent_dirs or []), settings, DataFolder(data), host, port))))
+
+
+def worker(agent_dirs: AgentDirs = None, data: Data = DEFAULT_DATA) -> None:
+    """Write episodes, promote facts and apply retention, for gateways that have SAMELINE_RUN_JOBS=off."""
+    from agent.brains.factory import make_writer
+    from memory.embeddings.embedder import Embedder
+    from memory.jobs.tasks import Jobs
+    from memory.queues.job_queue import JobQueue
+    from memory.stores.opening import open_stores
+    from sameline.data_folder import DataFolder, Served
+    from sameline.server.main import load_agents
+
+    settings = _start_up()
+    tenants = {definition.name: Served.of(definition).keeping() for definition in load_agents(agent_dirs or [])}
+    writers = {name: make_writer(settings.for_tenant(name)) for name in tenants}
+    embedder = Embedder(settings.embedding_model)
+
+    async def run(folder: DataFolder) -> None:
+        stopped = _on_signal()
+        async with (
+            open_stores(folder.path, settings) as opened,
+            JobQueue(opened.database).connected() as queue,
+            Jobs(queue, embedder, tenants, writers).running(),
+        ):
+            print(f"Working for {', '.join(tenants)}.", flush=True)
+            await stopped.wait()
+
+    asyncio.run(run(DataFolder(data)))
+
+
+def models() -> None:
+    """Download the models now, and print where the speech models are."""
+    from gateway.voice.stt.whisper.download import whisper_folder
+    from gateway.voice.tts.piper.download import voice_path
+    from memory.embeddings.embedder import Embedder
+    from sameline.settings import load_settings
+
+    settings = load_settings()
+    Embedder(settings.embedding_model)
+    print(
+        json.dumps({"whisper": str(whisper_folder(settings.whisper_model)), "voice": str(voice_path(settings.voice))})
+    )
+
+
+def stores(data: Data = DEFAULT_DATA) -> None:
+    """Run the embedded Postgres and Redis alone, and print their URLs."""
+    from memory.stores.opening import open_stores
+    from memory.stores.settings import StoreSettings
+    from sameline.data_folder import DataFolder
+
+    async def run(folder: DataFolder) -> None:
+        stopped = _on_signal()
+        async with open_stores(folder.path, StoreSettings()) as opened:
+            print(json.dumps({"database_url": opened.database_url, "redis_url": opened.redis_url}), flush=True)
+            await stopped.wait()
+
+    asyncio.run(run(DataFolder(data)))
+
+
+def _start_up(sip_port: int | None = None) -> "Settings":
+    from loguru import logger
+
+    from sameline.settings import load_settings
+    from sameline.telemetry.logs import configure_logs
+
+    logger.disable("pipecat")  # It logs transcripts.
+    settings = load_settings()
+    configure_logs(settings)
+    return settings if sip_port is None else settings.model_copy(update={"sip_port": sip_port})
+
+
+def _on_signal() -> asyncio.Event:
+    stopped = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    return stopped

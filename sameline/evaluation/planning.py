@@ -1,0 +1,76 @@
+"""Making the plan for `sameline eval` from an agent's folder and the user's settings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dotenv import load_dotenv
+from pydantic import SecretStr
+from pydantic_core import to_json
+
+from agent import render
+from agent.brains.llm.settings import LlmSettings
+from agent.brains.local import wording as local
+from agent.definition.mcp_connections import with_mcp_tools
+from agent.definition.model import load_definition
+from agent.language.en import messages as desk
+from agent.tools.remote.templates import ENV_FILE
+from gateway.voice.settings import SpeechSettings
+from gateway.voice.stt.whisper.download import whisper_folder
+from memory.errors import SetupError
+from sameline.evaluation.plan import Affordances, Plan
+from sameline.evaluation.scenario import CHANNELS
+from sameline.evaluation.scenarios import FOLDER, load_scenarios
+from sameline.settings import Settings, load_settings
+
+AFFORDANCES = Affordances(
+    # Only a call can be put through, so only a caller is told why theirs is not.
+    alike=[(desk.WILL_PASS_ON, desk.NOBODY_FREE, desk.CLOSED)],
+    offers=[desk.RECOGNISE_DEVICE, desk.RECOGNISE_ACCOUNT, render.OFFER_LINK, render.OFFER_LINKS],
+    more=local.MORE,
+)
+_MODEL_FILES = ("whisper_model", "voice", "embedding_model")
+
+
+def plan_for(folder: Path, channels: Sequence[str], only: str, compare: str | None, jobs: int) -> Plan:
+    """Blocks. Raises `SetupError`."""
+    definition, problems = with_mcp_tools(load_definition(folder))
+    if problems:
+        raise SetupError(problems[0])
+    if not (written := load_scenarios(folder, definition)):
+        raise SetupError(f"{folder / FOLDER} holds no scenarios. `sameline init` writes an agent with some to copy.")
+    chosen = [channel for channel in CHANNELS if channel in channels or not channels]
+    cases = [case for case in written if only.casefold() in f"{case.file}\n{case.scenario.name}".casefold()]
+    if not any(set(case.scenario.channels) & set(chosen) for case in cases):
+        raise SetupError(f"None of the {len(written)} scenarios is left to run. Check --only and --channel.")
+    settings = load_settings().for_tenant(definition.name)
+    load_dotenv(ENV_FILE)  # For the tools' ${VARIABLES}: the gateway runs in another folder.
+    by_figures = compare == "figures" or (compare is None and bool(settings.llm_endpoints()))
+    return Plan(
+        folder=folder,
+        tenant=definition.name,
+        country=definition.country,
+        timezone=definition.timezone,
+        greeting=definition.greeting,
+        affordances=AFFORDANCES,
+        cases=cases,
+        channels=chosen,
+        compare="figures" if by_figures else "words",
+        settings=_models_and_engines(settings),
+        whisper=whisper_folder(settings.whisper_model) if "phone" in chosen else None,
+        jobs=jobs,
+    )
+
+
+def _models_and_engines(settings: Settings) -> dict[str, str]:
+    """Only these are passed on, so that no setting for a store or a carrier can be, now or in future."""
+    names = settings.model_fields_set & {*LlmSettings.model_fields, *SpeechSettings.model_fields, *_MODEL_FILES}
+    return {name.upper(): _as_text(name, getattr(settings, name)) for name in names}
+
+
+def _as_text(name: str, value: Any) -> str:
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    if name in _MODEL_FILES and Path(value).exists():  # The gateway runs in another folder.
+        return str(Path(value).resolve())
+    return value if isinstance(value, str) else to_json(value).decode()

@@ -1,0 +1,185 @@
+"""Putting the layers together. Every dependency is made here, and passed down."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from functools import partial
+
+import anyio
+import anyio.lowlevel
+import httpx2
+
+from adapters.events import EventWebhook
+from adapters.messaging.email.sender import SmtpSender
+from adapters.messaging.sms.sender import TwilioSmsSender
+from adapters.phone.sip.server import SipServer
+from adapters.phone.twilio.dialer import TwilioDialer
+from agent.brains.factory import make_brain, make_writer
+from agent.definition.model import Definition
+from agent.flows.built_ins import built_in_tools
+from agent.senders import Courier
+from gateway.admission.media_tokens import Tokens
+from gateway.channel import Dialer
+from gateway.event_delivery import posting
+from gateway.messaging.voice_notes import transcribe
+from gateway.node import Node
+from gateway.tenant import Speaker, Tenant
+from gateway.voice.call import run_call
+from gateway.voice.models import Speech
+from memory.embeddings.embedder import Embedder
+from memory.errors import SetupError
+from memory.jobs.tasks import Jobs
+from memory.queues.job_queue import JobQueue
+from memory.recall.invalidation import Watch
+from memory.settings import TenantMemory
+from memory.stores.database import Database
+from memory.stores.opening import open_stores
+from memory.tenant import Memory
+from sameline.data_folder import DataFolder, Served
+from sameline.server.reload import Reloader
+from sameline.server.routes.demo import DemoInbox
+from sameline.server.wiring_crm import accounts_of, syncing
+from sameline.server.wiring_messaging import Channels, running_channels
+from sameline.settings import Settings
+from sameline.telemetry.logs import LogLines
+from sameline.telemetry.metrics import Metrics
+from sameline.telemetry.traces import tracing
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class System:
+    """A running gateway, less its HTTP server."""
+
+    node: Node
+    tenants: dict[str, Tenant]
+    settings: dict[str, Settings] = field(repr=False)
+    admin_tokens: dict[str, set[str]] = field(repr=False)
+    dialers: dict[str, Dialer]
+    channels: Channels
+    watch: Watch
+    metrics: Metrics
+    sip: SipServer | None
+    demo: DemoInbox | None
+    vital_parts: dict[str, Callable[[], bool]]
+    """By name: whether it still works."""
+
+
+@asynccontextmanager
+async def running(
+    definitions: Sequence[Definition], settings: Settings, data: DataFolder, host: str, *, demo: bool
+) -> AsyncIterator[System]:
+    own = {definition.name: settings.for_tenant(definition.name) for definition in definitions}
+    inbox = DemoInbox() if demo and not any(each.public_url for each in own.values()) else None
+    writers = {name: await asyncio.to_thread(make_writer, each) for name, each in own.items()}
+    async with AsyncExitStack() as stack:
+        client = await stack.enter_async_context(httpx2.AsyncClient())
+        # httpx2 would otherwise import anyio's backend at its first request, and stall any call that is under way.
+        await anyio.lowlevel.checkpoint()
+        stores = await stack.enter_async_context(open_stores(data.path, settings))
+        queue = await stack.enter_async_context(JobQueue(stores.database).connected())
+        couriers = {name: _courier(stores.database, name, each, client, inbox) for name, each in own.items()}
+        crms = accounts_of(own, client, stores.database)
+        embedder = await asyncio.to_thread(Embedder, settings.embedding_model)
+        speech = await Speech.load(settings)
+        stack.push_async_callback(speech.close)
+        watch = Watch(stores)
+        await stack.enter_async_context(watch.running())
+
+        kept: dict[str, TenantMemory] = {}
+
+        async def make_tenant(definition: Definition) -> Tenant:
+            """At the start, and again after each edit. What must outlast an edit is made outside this."""
+            name, keeping = definition.name, Served.of(definition).keeping()
+            # An agent's own tool takes the place of a built-in one of the same name.
+            tools = list({tool.name: tool for tool in (*built_in_tools(), *definition.tools)}.values())
+            brain = await asyncio.to_thread(make_brain, definition, tools, embedder, own[name], data.path / "vectors")
+            memory = Memory(
+                name, stores, watch, embedder, definition.recall, keeping, settings.rate_limits, crm=crms.get(name)
+            )
+            secret = data.secret("session_secret", own[name].session_secret)
+            tenant = Tenant(definition, brain, memory, couriers[name], secret)
+            await speech.prepare(Speaker(definition))
+            await asyncio.to_thread(data.note_served, definition)
+            _check_staff(tenant)
+            kept[name] = keeping
+            return tenant
+
+        reloader = Reloader(make_tenant)
+        stack.push_async_callback(reloader.close)
+        await reloader.start(definitions)
+        tenants = reloader.tenants
+
+        jobs = Jobs(queue, embedder, kept, writers)
+        if settings.run_jobs:
+            await stack.enter_async_context(jobs.running())
+        await stack.enter_async_context(syncing(tenants, own))
+        await stack.enter_async_context(posting(queue, couriers))
+        observers = [metrics := Metrics(), LogLines()]
+        if settings.otlp_endpoint:
+            observers.append(await stack.enter_async_context(tracing(settings.otlp_endpoint)))
+        voice = partial(run_call, speech=speech)
+        node = Node(tenants, Tokens(stores.redis, watch), jobs, voice, settings.max_calls, settings, observers)
+        await stack.enter_async_context(metrics.watching(node.load, watch, settings.max_calls, settings.max_chats))
+        stack.push_async_callback(node.close)
+        await stack.enter_async_context(reloader.following(node.definitions_in_use, edits=settings.reload))
+        channels = await stack.enter_async_context(
+            running_channels(node, queue, tenants, settings, own, client, partial(transcribe, speech))
+        )
+        sip = SipServer(node, settings, host) if settings.sip_port else None
+        if sip:
+            await sip.start()
+            stack.push_async_callback(sip.stop)
+        admin_token = data.secret("admin_token", settings.admin_token)
+        # A full collection would walk every object of the libraries and the models, and stall the event loop.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 20)  # At the default of 700, nearly every turn sets off a collection.
+        stack.callback(gc.unfreeze)
+        yield System(
+            node=node,
+            tenants=tenants,
+            settings=own,
+            admin_tokens={
+                name: {admin_token, data.secret("admin_token", each.admin_token)} for name, each in own.items()
+            },
+            dialers={name: dialer for name, each in own.items() if (dialer := _dialer(node, name, each, sip))},
+            channels=channels,
+            watch=watch,
+            metrics=metrics,
+            sip=sip,
+            demo=inbox,
+            vital_parts={"speech": lambda: speech.is_working, "sip": lambda: sip is None or sip.is_working},
+        )
+
+
+def _courier(
+    database: Database, tenant: str, settings: Settings, client: httpx2.AsyncClient, inbox: DemoInbox | None
+) -> Courier:
+    can_text = settings.twilio_account_sid and settings.twilio_auth_token and settings.twilio_number
+    events = None
+    if settings.events_url:
+        if not settings.webhook_secret:
+            raise SetupError("SAMELINE_EVENTS_URL needs SAMELINE_WEBHOOK_SECRET, with which events are signed.")
+        events = EventWebhook(client, settings.events_url, settings.webhook_secret.get_secret_value())
+    sms = TwilioSmsSender(settings, client) if can_text else inbox
+    return Courier(database, tenant, sms, SmtpSender(settings) if settings.smtp_url else inbox, events)
+
+
+def _dialer(node: Node, tenant: str, settings: Settings, sip: SipServer | None) -> Dialer | None:
+    if sip and sip.can_dial:
+        return sip
+    twilio = TwilioDialer(node, tenant, settings)
+    return twilio if twilio.can_dial else None
+
+
+def _check_staff(tenant: Tenant) -> None:
+    if not all(map(tenant.courier.can_send_to, tenant.definition.phone.staff)):
+        log.warning(
+            "%s: some of phone.staff cannot be sent messages. Set SAMELINE_SMTP_URL for e-mail, and "
+            "SAMELINE_TWILIO_ACCOUNT_SID, _AUTH_TOKEN and _NUMBER for texts.",
+            tenant.definition.name,
+        )

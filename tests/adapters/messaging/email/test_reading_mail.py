@@ -1,0 +1,144 @@
+import base64
+import quopri
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adapters.messaging.email.reading import read_mail
+from adapters.messaging.email.words import own_words, text_of_html
+from gateway.channel import InvalidInput
+
+PASS = "mx.example.com; dmarc=pass header.from=example.org"
+
+
+def read(*headers, body=b"Hello", sender="Ada <Ada@Example.org>", return_path="ada@example.org"):
+    head = "\r\n".join([*headers, f"From: {sender}"]).encode()
+    return read_mail(head + b"\r\n\r\n" + body, return_path, "mx.example.com")
+
+
+@pytest.mark.parametrize("transfer", ["8bit", "base64", "quoted-printable"])
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("utf-8", "utf-8-sig", "Café 🙂"),
+        (None, "utf-8", "Café"),
+        ("ISO-8859-1", "cp1252", "“Café” €5"),
+        ("iso-8859-15", "iso-8859-15", "œuf €5"),
+        ("iso-8859-2", "iso-8859-2", "Łódź"),
+        ("windows-1251", "cp1251", "Привет"),
+        ("koi8-r", "koi8-r", "Привет"),
+        ("windows-1256", "cp1256", "مرحبا"),
+        ("iso-8859-8-i", "iso-8859-8", "שלום"),
+        ("windows-874", "cp874", "สวัสดี"),
+        ("gb2312", "gbk", "你好 朱镕基"),
+        ("gb18030", "gb18030", "你好"),
+        ("big5", "big5", "謝謝"),
+        ("Shift_JIS", "cp932", "こんにちは①"),
+        ("iso-2022-jp", "iso-2022-jp", "こんにちは"),
+        ("ks_c_5601-1987", "cp949", "안녕하세요 똠"),
+        ("utf-16", "utf-16", "Café"),
+    ],
+)
+def test_common_charsets_are_read_as_mail_programs_write_them(label, codec, text, transfer):
+    body = {"8bit": bytes, "base64": base64.encodebytes, "quoted-printable": quopri.encodestring}[transfer]
+    content_type = "Content-Type: text/plain" + (f"; charset={label}" if label else "")
+    assert read(content_type, f"Content-Transfer-Encoding: {transfer}", body=body(text.encode(codec))).text == text
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "On Mon, 2 Mar 2026 at 09:00, Shop <shop@example.com> wrote:\n> We open at nine.\n>\n> Bye",
+        "On Mon, 2 Mar 2026 at 09:00, A Shop With A Long Name\n<shop@example.com> wrote:\n\n> We open at nine.",
+        "On 2 Mar 2026, Shop wrote:\n\nWe open at nine.",
+        "Am 02.03.26 um 09:00 schrieb Shop:\n> Wir öffnen um neun.",
+        "2026年3月2日 Shop <shop@example.com>:\n> 9時",
+        "-----Original Message-----\nFrom: Shop\nWe open at nine.",
+        "________________________________\nFrom: Shop <shop@example.com>\nSent: Monday\n\nWe open at nine.",
+        "Von: Shop\nGesendet: Montag\n\nWir öffnen um neun.",
+        "-- \nAda\n07700 900123",
+        "Sent from my iPhone\n\n> On 2 Mar 2026, Shop wrote:\n> We open at nine.",
+    ],
+)
+def test_quoted_mail_and_signatures_are_dropped(rest):
+    assert own_words(f"On Tuesday at 10, please.\n\n{rest}".replace("\n", "\r\n")) == "On Tuesday at 10, please."
+
+
+def test_answers_between_quotations_and_lines_that_only_look_quoted_are_kept():
+    assert own_words("> Which day?\nTuesday\n> Which time?\nMorning").split() == ["Tuesday", "Morning"]
+    assert own_words(kept := "From: the old house\nTo: the new one\nIs it > 5 miles?") == kept
+
+
+def test_html_is_read_without_its_markup_or_its_quotation():
+    html = """<html><head><style>p {}</style></head><body><div>Fish &amp; <b>chips</b>,<br>please</div>
+        <div class="gmail_quote"><div>On Mon, 2 Mar 2026 Shop &lt;shop@example.com&gt; wrote:<br></div>
+        <blockquote><p>What would <blockquote>you</blockquote> like?</p></blockquote></div></body></html>"""
+    assert own_words(text_of_html(html)) == "Fish & chips,\nplease"
+    assert read("Content-Type: text/html", body=html.encode()).text == "Fish & chips,\nplease"
+
+
+def test_the_subject_stands_in_for_an_empty_first_mail_only():
+    assert read("Subject: Are you open?", body=b"").text == "Are you open?"
+    assert read("Subject: Re: Book a table", "In-Reply-To: <1@example.com>", body=b"").text == ""
+
+
+@pytest.mark.parametrize(
+    ("results", "believed"),
+    [
+        ([PASS], True),
+        (
+            ["MX.example.com;\r\n spf=pass;\r\n dmarc=pass (p=reject) header.from=Example.org"],
+            True,
+        ),
+        ([], False),
+        ([PASS.replace("mx.", "mx.other.")], False),
+        ([PASS.replace("=example.org", "=example.net")], False),
+        (["mx.example.com; dmarc=none header.from=example.org", PASS], False),
+        (["mx.example.com; spf=pass (; dmarc=pass header.from=example.org ) smtp.mailfrom=example.net"], False),
+        (['mx.example.com; spf=pass smtp.mailfrom="a; dmarc=pass header.from=example.org "@example.net'], False),
+        (["; ;"], False),
+    ],
+)
+def test_dmarc_is_believed_only_from_our_own_server_and_for_the_from_domain(results, believed):
+    mail = read(*(f"Authentication-Results: {each}" for each in results))
+    assert [clue.handle for clue in mail.clues] == ["ada@example.org"] * believed
+
+
+def test_no_dmarc_result_is_believed_until_the_server_is_named():
+    assert read_mail(f"Authentication-Results: {PASS}\nFrom: a@example.org\n\nHi".encode(), "a", None).clues == ()
+
+
+def test_machines_are_not_answered():
+    marks = ("Auto-Submitted: auto-generated", "Precedence: bulk", "List-Id: <a>", "X-Auto-Response-Suppress: All")
+    assert [read(mark) for mark in marks] == [None] * 4
+    assert [read(return_path="<>"), read(sender="no-reply@example.org")] == [None] * 2
+    assert read("Auto-Submitted: no", sender="noreen@example.org").text == "Hello"
+
+
+@pytest.mark.parametrize(
+    ("options", "headers", "reason"),
+    [
+        ({"sender": "a@example.org, b@example.org"}, [], "exactly one"),
+        ({}, ["From: b@example.org"], "exactly one"),
+        ({"sender": "nobody"}, [], "exactly one"),
+        ({}, ["Content-Type: text/plain; charset=made-up"], "charset"),
+        ({"body": b"word " * 5000}, [], "20,000"),
+    ],
+)
+def test_mail_that_cannot_be_answered_is_refused_with_the_reason(options, headers, reason):
+    with pytest.raises(InvalidInput, match=reason):
+        read(*headers, **options)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.sampled_from(["From", "Subject", "Content-Type", "Content-Disposition", "References", "Authentication-Results"]),
+    st.text("a@<>\";:,=?()[]\\/*' é", max_size=20),
+)
+def test_a_broken_header_is_read_or_refused(name, value):
+    try:
+        mail = read(sender=value) if name == "From" else read(f"{name}: {value}")
+    except InvalidInput:
+        return
+    assert mail.sender.count("@") == 1

@@ -1,0 +1,84 @@
+"""What a live conversation recalls, and when it must not."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from gateway.channel import WEB_CHAT, Arrival, Refused
+from memory.admin.timeline import retire_fact
+from memory.facts import store as facts
+from memory.jobs.retention import apply_retention
+from memory.live import recorder
+from memory.live.identity import Identity
+from memory.retention_policy import MemoryPolicy
+from memory.tenant import Memory
+from tests.support.firm import Talk, secrets_in, signed_in
+from tests.support.waiting import until
+
+
+async def test_a_question_never_gets_the_results_of_the_one_before(firm, monkeypatch):
+    await firm.history("Asked about a skylight")
+    release = asyncio.Event()
+
+    async def search(self, customer_id, question, *_):
+        await release.wait()
+        return [replace(identity.packs["c1"].items[0], id=question, text=f"Found for {question}")]
+
+    monkeypatch.setattr(Memory, "search", search)
+    identity = Identity(firm.memory, [signed_in()])
+    await identity.settle(30)
+    for question in ("first", "second"):
+        await identity.settle(0, question)
+        assert identity.search.missed
+    release.set()
+    await identity.settle(30, "second")
+    assert not identity.search.missed
+    assert "Found for second" in identity.disclose(identity.decide()).block
+    release.clear()
+    await identity.settle(0, "third")
+    assert "Found for" not in identity.disclose(identity.decide()).block
+    identity.close()
+
+
+async def test_a_conversation_whose_writer_has_died_recalls_nothing_more(firm, monkeypatch):
+    async def broken(*_, **__):
+        raise RuntimeError
+
+    async def gone():
+        return not firm.node.load().conversations
+
+    chat = await firm.node.open_chat(Arrival(firm.tenant, WEB_CHAT, (signed_in(),)))
+    talk = Talk(firm, chat, "")
+    assert secrets_in(await talk.say("What was my quote?"))
+    monkeypatch.setattr(recorder, "insert_turn", broken)
+    await until(gone)
+    assert not secrets_in(chat.transcript)
+    with pytest.raises(Refused, match="has ended"):
+        await talk.say("What was my quote?")
+
+
+async def test_a_conversation_that_cannot_be_written_is_ended_before_a_turn_is_dropped(firm, monkeypatch):
+    monkeypatch.setattr(recorder, "MAX_UNWRITTEN", 6)
+    monkeypatch.setattr(recorder, "GATHER_S", 60)
+    async with firm.talk() as talk:
+        while not talk.chat.ended:
+            await talk.say("Do you deliver?")
+    assert len((await firm.log(talk.id))["turns"]) == len(talk.heard) < 10
+
+
+@pytest.mark.parametrize("correction", ["You prefer afternoons.", None])
+async def test_a_fact_that_was_corrected_or_removed_is_not_recited_from_its_episode(firm, correction):
+    async with firm.talk(signed_in()) as talk:
+        await talk.say("Do you deliver?", "I prefer morning appointments. Thanks.")
+    (fact,) = await firm.column("SELECT id FROM facts")
+    if correction:
+        await facts.correct(firm.database, firm.embedder, firm.tenant, "c1", fact, correction)
+    else:
+        async with firm.memory.transaction() as tx:
+            await retire_fact(tx, "c1", fact)
+            await tx.execute("UPDATE customers SET revision = gen_random_uuid()")
+    await apply_retention(firm.database, firm.tenant, MemoryPolicy(deleted_days=0))
+    async with firm.talk(signed_in()) as talk:
+        reply = await talk.say("What do you remember about me?")
+    assert ("morning" in reply, "afternoon" in reply, "deliver" in reply) == (False, bool(correction), True)
