@@ -150,7 +150,7 @@ def hearing(
     settings: Settings = None,
     out: Out = RESULTS,
 ) -> None:
-    """Phrases heard word for word, beside stock Whisper with and without our prompt, and orders that reach the tool right."""
+    """Phrases heard, beside stock Whisper with and without our prompt, and orders that reach the tool right."""
     from bench.voice.hearing import hearing
 
     name = f"hearing-{noise}" if noise else "hearing"

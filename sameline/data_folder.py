@@ -11,8 +11,7 @@ from pydantic import BaseModel, SecretStr
 
 from agent.definition.model import Definition
 from memory.errors import SetupError
-from memory.retention_policy import MemoryPolicy
-from memory.settings import TenantMemory
+from memory.settings import MemoryPolicy, TenantMemory
 
 
 class Served(BaseModel):

@@ -12,7 +12,6 @@ import phonenumbers
 from phonenumbers.timezone import time_zones_for_number
 from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 
-from agent.brains.local.wording import fixed_phrases
 from agent.definition.python_loader import Code, load_code
 from agent.definition.vocabulary import vocabulary_of
 from agent.definition.worker.supervisor import load_in_worker
@@ -23,13 +22,14 @@ from agent.knowledge.files import MAX_PASSAGES, read_knowledge
 from agent.knowledge.passage import Passage
 from agent.phone_policy import PhonePolicy
 from agent.tools.decorator import Tool
+from agent.tools.phrases import fixed_phrases
 from agent.tools.remote.declared import HttpTool, McpServer
 from agent.tools.remote.http import http_tool
 from agent.tools.remote.mcp_tools import Server
 from agent.yaml_loader import Place, YamlFile, did_you_mean
 from memory.errors import SetupError
 from memory.gate_policy import RecallPolicy
-from memory.retention_policy import MemoryPolicy
+from memory.settings import MemoryPolicy
 
 DEFAULT_GREETING = "Hello, I'm an AI assistant. How can I help?"
 _Texts = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]

@@ -4,7 +4,7 @@ from functools import partial
 
 from pydantic_core import to_json
 
-from agent.flows import consent as permissions
+from agent.flows import consent
 from agent.flows.recall import verified_pack
 from agent.flows.yes_no import saying, yes_no
 from agent.language.en import messages
@@ -36,12 +36,12 @@ async def give_consent(scene: Scene) -> Say:
     """Ask the customer to agree to being remembered between conversations."""
     if not scene.visit.journal.introduced:
         verified_pack(scene)
-    return permissions.consent_question()
+    return consent.consent_question()
 
 
 async def withdraw_consent(scene: Scene) -> Say:
     """Stop remembering the customer between conversations. This erases nothing."""
-    return _confirm(scene, messages.STOP_REMEMBERING, partial(permissions.set_consent, False))
+    return _confirm(scene, messages.STOP_REMEMBERING, partial(consent.set_consent, False))
 
 
 async def show_consent(scene: Scene) -> str:
@@ -57,7 +57,7 @@ async def show_consent(scene: Scene) -> str:
 async def link_device(scene: Scene) -> Say:
     """Offer to recognise the customer on this device from now on."""
     verified_pack(scene)
-    return permissions.link_question(scene) or Say("I can't recognise you that way here.")
+    return consent.link_question(scene) or Say("I can't recognise you that way here.")
 
 
 async def reset_memory(scene: Scene) -> Say:

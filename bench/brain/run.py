@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bench.brain.sets import TOOL_REPLY, FaqSet, IntentSet
 from bench.harness.agents import TENANT
+from bench.harness.figures import percentile
 from bench.harness.report import Report
-from bench.voice.figures import percentile
 from sameline.testing.callers.chat import ChatVisitor
 from sameline.testing.gateway_process import GatewayProcess
 from sameline.testing.progress import work_through

@@ -9,9 +9,9 @@ import httpx2
 
 from bench.console.history import RARE_WORD, conversation_id, fill
 from bench.harness.agents import TENANT
+from bench.harness.figures import percentile
 from bench.harness.report import Report
 from bench.recall.gateway import memory_of_a_gateway
-from bench.voice.figures import percentile
 from sameline.testing.errors import BenchError
 
 

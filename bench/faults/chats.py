@@ -9,9 +9,9 @@ import time
 
 from bench.faults.agent import ASK_TICKET, QUESTION, write_agent
 from bench.harness.agents import TENANT
+from bench.harness.figures import percentile
 from bench.harness.report import MEMORY_NOTE, Report
 from bench.harness.targets import Rig
-from bench.voice.figures import percentile
 from sameline.testing.callers.chat import ChatVisitor
 from sameline.testing.gateway_process import GatewayProcess
 from sameline.testing.progress import together, work_through

@@ -15,10 +15,10 @@ from redis.asyncio import Redis
 from bench.faults.agent import QUESTION
 from bench.faults.cluster import Cluster, cluster
 from bench.faults.traffic import Traffic
+from bench.harness.figures import late_growth, percentile, ratio
 from bench.harness.report import Report
 from bench.harness.targets import Rig
 from bench.messages.tally import REQUEST
-from bench.voice.figures import late_growth, percentile, ratio
 from sameline.testing.callers.voice import CallerVoice
 
 RECOVERY_S = 120

@@ -17,7 +17,6 @@ from typing import Literal
 from bench.harness.agents import TENANT
 from bench.harness.fake_llm import MODEL, stand_in
 from bench.harness.slow_stores import slow_stores
-from bench.voice.exchanges import GREETING_TIMEOUT_S
 from sameline.testing.callers.call import Call
 from sameline.testing.callers.sip import SipCall
 from sameline.testing.callers.twilio import TwilioCall
@@ -29,6 +28,7 @@ from sameline.testing.whisper import Whisper
 
 Transport = Literal["twilio", "sip", "webrtc"]
 
+GREETING_TIMEOUT_S = 10
 PEER_GREETING_TIMEOUT_S = 3
 """A peer need not greet."""
 ROOM_TO_MEASURE = {"MAX_CALLS": "128", "IDLE_PROMPT_S": "120"}

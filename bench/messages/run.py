@@ -10,11 +10,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from bench.harness.agents import TENANT
+from bench.harness.figures import percentile
 from bench.harness.report import Report
 from bench.messages.agent import write_request_agent
 from bench.messages.provider import Provider
 from bench.messages.tally import REQUEST, Message, tally
-from bench.voice.figures import percentile
 from sameline.testing.gateway_process import GatewayProcess
 from sameline.testing.progress import together
 

@@ -7,10 +7,10 @@ from itertools import product
 from typing import Any
 
 from bench.harness.agents import TENANT
+from bench.harness.figures import percentile, ratio
 from bench.harness.report import Report
 from bench.recall.gateway import TOP, Memory
 from bench.recall.locomo import History
-from bench.voice.figures import percentile, ratio
 from sameline.testing.errors import BenchError
 from sameline.testing.progress import work_through
 

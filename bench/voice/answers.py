@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 
 from bench.harness.fake_llm import SENTENCE
 from sameline.testing.callers.audio import Audio
-from sameline.testing.callers.ear import Heard, Span
+from sameline.testing.callers.ear import GAP_STARVED_S, Heard, Span
 from sameline.testing.whisper import Whisper
 
 STRETCH_PAUSE_S = 0.1
 SHORTEST_WORD_S = 0.15
 GAP_SILENCE_S = 0.4
 """Longer than any pause that the voice makes within the stand-in's sentence."""
-GAP_STARVED_S = 0.06
-"""More than a phone conceals."""
 
 IsAnswer = Callable[[Audio], bool]
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from bench.harness.agents import write_order_agent
 from bench.harness.corpus import Clip, Corpus
+from bench.harness.figures import percentile
 from bench.harness.report import Report
 from bench.harness.targets import Peer, Rig, Target, Transport
 from bench.voice.exchanges import ANSWER_TIMEOUT_S, hear_greeting
-from bench.voice.figures import percentile
 from sameline.testing.callers.audio import FRAME_S, FRAME_SAMPLES, Audio
 from sameline.testing.callers.call import Call
 from sameline.testing.callers.ear import Heard

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Self
 
 from bench.harness.corpus import Clip
+from bench.harness.targets import GREETING_TIMEOUT_S
 from bench.voice.answers import Exchange
 from sameline.testing.callers.audio import FRAME_S
 from sameline.testing.callers.call import Call
 
-GREETING_TIMEOUT_S = 10
 ANSWER_TIMEOUT_S = 15
 SECOND_REPLY_TIMEOUT_S = 4
 ANSWER_SOUND_S = 1.5

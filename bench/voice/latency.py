@@ -11,11 +11,12 @@ from matplotlib.axes import Axes
 from bench.harness.agents import write_order_agent
 from bench.harness.conversation_log import logged_calls
 from bench.harness.corpus import Corpus
+from bench.harness.figures import percentile, ratio
 from bench.harness.report import MEMORY_NOTE, Report
 from bench.harness.targets import Peer, Rig, Target, Transport
 from bench.voice.answers import Exchange, Turn, judge, stand_in_answer
 from bench.voice.exchanges import Caller
-from bench.voice.figures import Figures, percentile, ratio
+from bench.voice.figures import Figures
 from sameline.testing.callers.webrtc import WebRtcCall
 from sameline.testing.progress import work_through
 

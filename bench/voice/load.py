@@ -13,11 +13,12 @@ from matplotlib.axes import Axes
 
 from bench.harness.agents import write_order_agent
 from bench.harness.corpus import Clip, Corpus
+from bench.harness.figures import percentile
 from bench.harness.report import MEMORY_NOTE, Report
 from bench.harness.targets import Peer, Rig, Target, Transport
 from bench.voice.answers import Exchange, IsAnswer, Turn, judge, stand_in_answer
 from bench.voice.exchanges import Caller
-from bench.voice.figures import Figures, percentile
+from bench.voice.figures import Figures
 from sameline.testing.progress import together, work_through
 
 TURN_S = 8

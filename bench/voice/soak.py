@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 
 from bench.harness.agents import write_order_agent
 from bench.harness.corpus import Clip, Corpus
+from bench.harness.figures import late_growth
 from bench.harness.report import MEMORY_NOTE, Report
 from bench.harness.targets import Rig, Transport
 from bench.voice.exchanges import ANSWER_TIMEOUT_S, hear_greeting
-from bench.voice.figures import late_growth
 from sameline.testing.callers.call import CallRefused
 from sameline.testing.progress import work_through
 

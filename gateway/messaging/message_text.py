@@ -4,10 +4,11 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
+from agent.language.en.messages import ATTACHMENT, ATTACHMENT_TOO, EMPTY, TOO_LONG, VOICE_NOTE
 from gateway.channel import SendFailed
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Messenger
-from gateway.messaging import wording
 from gateway.messaging.encryption import unseal
+from gateway.messaging.voice_notes import MAX_SECONDS
 from gateway.tenant import Speaker, Tenant
 from memory.queues.inbox import Message
 
@@ -33,16 +34,16 @@ async def read(tenant: Tenant, messenger: Messenger, messages: Sequence[Message]
         logged.append(text)
         if message.voice_note and not heard:
             logged.append("[voice note]")
-            apologies.append(wording.VOICE_NOTE)
+            apologies.append(VOICE_NOTE.format(minutes=MAX_SECONDS // 60))
         if message.attachment:
             logged.append("[attachment]")
     whole = "\n".join(filter(None, words))
     if len(whole) > MAX_TEXT_CHARACTERS:
-        apologies.append(wording.TOO_LONG)
+        apologies.append(TOO_LONG.format(characters=MAX_TEXT_CHARACTERS))
     if any(message.attachment for message in messages):
-        apologies.append(wording.ATTACHMENT_TOO if whole else wording.ATTACHMENT)
+        apologies.append(ATTACHMENT_TOO if whole else ATTACHMENT)
     if not whole and not apologies:
-        apologies.append(wording.EMPTY)
+        apologies.append(EMPTY)
     return Reading(whole[:MAX_TEXT_CHARACTERS], "\n".join(filter(None, logged)), list(dict.fromkeys(apologies)))
 
 

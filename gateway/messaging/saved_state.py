@@ -9,11 +9,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from agent.flows.yes_no import after
+from agent.language.en import messages
 from agent.reply import Answer
 from agent.responder import Responder
 from agent.state import Errand, Outcome, Resume, Say, Scene
 from gateway.conversation.turn import LiveTurn
-from gateway.messaging import wording
 from memory.text.redaction import redact
 
 _SHORT_ANSWER_WORDS = 4
@@ -70,7 +70,7 @@ class Bookmark(BaseModel):
             scene.state.asked = frozenset()
             return None
         if question:
-            return after(wording.LOST_PLACE, question)
+            return after(messages.LOST_PLACE, question)
         if self.errand and responder.runner.is_built_in(self.errand):
-            return Resume(wording.LOST_PLACE)
-        return Say(wording.LOST_QUESTION)
+            return Resume(messages.LOST_PLACE)
+        return Say(messages.LOST_QUESTION)

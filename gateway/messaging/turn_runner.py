@@ -10,6 +10,7 @@ from datetime import timedelta
 from functools import partial
 
 from agent.flows.tool_runner import announce_unknown_outcome
+from agent.language.en import messages
 from agent.language.en.messages import FAULT
 from agent.render import as_text
 from agent.reply import End
@@ -17,7 +18,6 @@ from agent.state import Outcome, Say, Scene
 from agent.write_keys import Step
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Outgoing
 from gateway.conversation.turn import LiveTurn
-from gateway.messaging import wording
 from gateway.messaging.message_text import Reading, Transcriber, read
 from gateway.messaging.outbox import Messengers, Outbox
 from gateway.messaging.saved_state import Bookmark
@@ -136,7 +136,7 @@ async def _given_up(tenant: Tenant, thread: Thread, claim: Claim) -> Reading:
         return Reading("", said, [FAULT])
     journal = thread.conversation.journal
     await announce_unknown_outcome(tenant.courier, journal, tenant.definition.name, claim.channel, claim.begun_tool)
-    return Reading("", said, [wording.CUT_OFF])
+    return Reading("", said, [messages.CUT_OFF])
 
 
 async def _begin_tool(tenant: Tenant, claim: Claim, tool: str, along_with: Step) -> None:

@@ -11,8 +11,7 @@ from memory.embeddings.embedder import Embedder, Vectors
 from memory.facts.preferences import HABIT, MAX_CHARACTERS, is_business
 from memory.facts.store import Candidate, Outcome, keep
 from memory.facts.topics import Stance, agree, conflict, stance
-from memory.retention_policy import PromotionPolicy
-from memory.settings import TenantMemory
+from memory.settings import PromotionPolicy, TenantMemory
 from memory.stores.database import Database, Transaction
 from memory.text.llm_wording import Writer, reworded
 

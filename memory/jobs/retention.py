@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from memory.customers.change_notices import touch
 from memory.queues import open_writes
-from memory.retention_policy import MemoryPolicy
+from memory.settings import MemoryPolicy
 from memory.stores.database import Database
 
 ATTEMPT_DAYS = 30

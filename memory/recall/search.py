@@ -1,6 +1,6 @@
 """Finding what is relevant in one customer's memory.
 
-Postgres measures every live episode and fact of that customer against the question, and `memory.recall.ranking` orders them.
+Postgres measures every live episode and fact of that customer against the question, and `ranking` orders them.
 The cost follows the size of one customer's history and not the tenant's, and no approximate index can miss a row.
 """
 

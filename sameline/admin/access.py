@@ -17,7 +17,7 @@ from memory.admin.api_keys import Role, allows, tenant_of_key, use_key
 from memory.customers.audit import acting_as
 from memory.tenant import Memory
 from sameline.admin.slashes import with_slashes
-from sameline.server.wiring import System
+from sameline.system import System
 
 MAX_BODY_BYTES = 1024 * 1024
 MAX_HISTORY_BYTES = 32 * 1024 * 1024

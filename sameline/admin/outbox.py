@@ -22,5 +22,5 @@ async def retry_reply(request: Request, memory: TheMemory, reply_id: str) -> Jso
     async with memory.transaction() as tx:
         thread_id = await queue_again(tx, reply_id)
         await audit(tx, "reply_retried", reply=reply_id)
-        await system_of(request).channels.service.outbox.hasten(tx, memory.tenant, thread_id)
+        await system_of(request).messaging.outbox.hasten(tx, memory.tenant, thread_id)
     return {"id": reply_id, "status": "queued"}

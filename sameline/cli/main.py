@@ -4,10 +4,10 @@ import logging
 import os
 import sys
 import warnings
+from importlib import import_module
 
 import typer
 
-from bench.cli import app as bench
 from memory.errors import InvalidInput, NotFound, SetupError, StoreUnavailable
 from sameline.cli import authoring, backup, chat, customers, evaluate, serve
 
@@ -26,7 +26,12 @@ app.command("eval")(evaluate.evaluate)
 app.add_typer(customers.customers, name="customers")
 app.add_typer(customers.memory, name="memory")
 app.add_typer(customers.crm, name="crm")
-app.add_typer(bench, name="bench")
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)
+def bench(context: typer.Context) -> None:
+    """Measure the gateway from outside."""
+    import_module("bench.cli").app(context.args, prog_name="sameline bench")
 
 
 def main() -> None:

@@ -10,10 +10,9 @@ from pydantic_core import to_json
 
 from agent import render
 from agent.brains.llm.settings import LlmSettings
-from agent.brains.local import wording as local
 from agent.definition.mcp_connections import with_mcp_tools
 from agent.definition.model import load_definition
-from agent.language.en import messages as desk
+from agent.language.en import messages
 from agent.tools.remote.templates import ENV_FILE
 from gateway.voice.settings import SpeechSettings
 from gateway.voice.stt.whisper.download import whisper_folder
@@ -25,9 +24,9 @@ from sameline.settings import Settings, load_settings
 
 AFFORDANCES = Affordances(
     # Only a call can be put through, so only a caller is told why theirs is not.
-    alike=[(desk.WILL_PASS_ON, desk.NOBODY_FREE, desk.CLOSED)],
-    offers=[desk.RECOGNISE_DEVICE, desk.RECOGNISE_ACCOUNT, render.OFFER_LINK, render.OFFER_LINKS],
-    more=local.MORE,
+    alike=[(messages.WILL_PASS_ON, messages.NOBODY_FREE, messages.CLOSED)],
+    offers=[messages.RECOGNISE_DEVICE, messages.RECOGNISE_ACCOUNT, render.OFFER_LINK, render.OFFER_LINKS],
+    more=messages.MORE,
 )
 _MODEL_FILES = ("whisper_model", "voice", "embedding_model")
 

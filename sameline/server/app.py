@@ -23,9 +23,9 @@ from sameline.admin.routes import admin_routes
 from sameline.console.routes import mount_console
 from sameline.server import readiness
 from sameline.server.routes.demo import demo_routes
+from sameline.server.routes.messaging import mount_messaging
 from sameline.server.routes.metrics import mount_metrics
-from sameline.server.wiring import System
-from sameline.server.wiring_messaging import mount_messaging
+from sameline.system import System
 
 PAGES = Path(__file__).parent.with_name("pages")
 _PAGE_HEADERS = {

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sameline.server.wiring import System
+    from sameline.system import System
 
 log = logging.getLogger(__name__)
 

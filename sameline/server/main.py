@@ -25,7 +25,7 @@ from sameline.server.startup_gate import Front
 from sameline.settings import Settings
 
 if TYPE_CHECKING:
-    from sameline.server.wiring import System
+    from sameline.system import System
 
 log = logging.getLogger(__name__)
 

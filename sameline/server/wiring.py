@@ -3,9 +3,8 @@
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
 from functools import partial
 
 import anyio
@@ -39,34 +38,17 @@ from memory.stores.database import Database
 from memory.stores.opening import open_stores
 from memory.tenant import Memory
 from sameline.data_folder import DataFolder, Served
+from sameline.demo_inbox import DemoInbox
 from sameline.server.reload import Reloader
-from sameline.server.routes.demo import DemoInbox
 from sameline.server.wiring_crm import accounts_of, syncing
-from sameline.server.wiring_messaging import Channels, running_channels
+from sameline.server.wiring_messaging import running_channels
 from sameline.settings import Settings
+from sameline.system import System
 from sameline.telemetry.logs import LogLines
 from sameline.telemetry.metrics import Metrics
 from sameline.telemetry.traces import tracing
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class System:
-    """A running gateway, less its HTTP server."""
-
-    node: Node
-    tenants: dict[str, Tenant]
-    settings: dict[str, Settings] = field(repr=False)
-    admin_tokens: dict[str, set[str]] = field(repr=False)
-    dialers: dict[str, Dialer]
-    channels: Channels
-    watch: Watch
-    metrics: Metrics
-    sip: SipServer | None
-    demo: DemoInbox | None
-    vital_parts: dict[str, Callable[[], bool]]
-    """By name: whether it still works."""
 
 
 @asynccontextmanager
@@ -147,7 +129,8 @@ async def running(
                 name: {admin_token, data.secret("admin_token", each.admin_token)} for name, each in own.items()
             },
             dialers={name: dialer for name, each in own.items() if (dialer := _dialer(node, name, each, sip))},
-            channels=channels,
+            messaging=channels.service,
+            messengers=channels.messengers,
             watch=watch,
             metrics=metrics,
             sip=sip,

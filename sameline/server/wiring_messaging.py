@@ -3,14 +3,11 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import httpx2
-from fastapi import FastAPI
 
 from adapters.messaging.email.messenger import Email
 from adapters.messaging.email.server import MailServer
-from adapters.messaging.routes import channel_routes
 from adapters.messaging.sms.messenger import TwilioSms
 from adapters.messaging.telegram import Telegram
 from adapters.messaging.webhook import Webhook
@@ -24,9 +21,6 @@ from memory.errors import SetupError
 from memory.queues.job_queue import JobQueue
 from sameline.settings import Settings
 
-if TYPE_CHECKING:
-    from sameline.server.wiring import System
-
 POSTED = (Webhook, TwilioSms, WhatsApp, Telegram)
 
 
@@ -35,16 +29,6 @@ class Channels:
     messengers: Mapping[str, Mapping[str, Messenger]]
     """By tenant, and then by channel: those that are turned on."""
     service: Messaging
-
-    def mount(self, app: FastAPI) -> None:
-        for adapter in POSTED:
-            name = adapter.rules.channel.name
-            tenants = {
-                tenant: (messenger, self.service.mailbox(tenant, name))
-                for tenant, own in self.messengers.items()
-                if isinstance(messenger := own.get(name), adapter)
-            }
-            app.include_router(channel_routes(adapter, tenants))
 
     def mailboxes_by_address(self) -> dict[str, Mailbox]:
         mailboxes = {}
@@ -77,10 +61,6 @@ async def running_channels(
         if settings.smtp_listen_port:
             await stack.enter_async_context(MailServer(settings, channels.mailboxes_by_address()).listening())
         yield channels
-
-
-def mount_messaging(app: FastAPI, system: "System") -> None:
-    system.channels.mount(app)
 
 
 def _messengers(settings: Settings, client: httpx2.AsyncClient) -> dict[str, Messenger]:

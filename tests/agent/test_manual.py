@@ -13,7 +13,7 @@ from agent.flows.built_ins import built_in_tools
 from agent.tools.context import Context
 from agent.tools.decorator import tool
 from agent.tools.remote.declared import DeclaredArgument, HttpTool, McpServer, McpTool
-from memory.retention_policy import MemoryPolicy, PromotionPolicy
+from memory.settings import MemoryPolicy, PromotionPolicy
 from tests.support.brains import Chat
 from tests.support.manual import DOCS, example
 

@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from agent.brains.local import wording
 from agent.brains.local.router import AS_AN_EXAMPLE, Route, Router
 from agent.brains.local.slot_filling import Tasks
 from agent.brains.local.slots import Slots, Values
 from agent.brains.local.state import Notes, Reading, Task
 from agent.brains.protocol import BrainTurn
 from agent.knowledge.passage import Passage, in_parts
-from agent.language.en import sentence_form
+from agent.language.en import messages, sentence_form
 from agent.language.en.small_talk import Talk
 from agent.language.en.words import words_in
 from agent.language.en.yes_no import yes_or_no
 from agent.reply import Answer, Expectation, Link
+from agent.tools import phrases
 from agent.tools.arguments import Kind, in_words
 from agent.tools.decorator import Tool
 
@@ -29,15 +29,15 @@ _PROBABLY = 0.55
 _CLEARLY = 0.75
 """How like an example a sentence must be to count as something else, when it could also be the answer asked for."""
 _PLAIN_TALK = {
-    Talk.HELLO: (wording.HELLO, ""),
-    Talk.HOW_ARE_YOU: (wording.HOW_ARE_YOU, ""),
-    Talk.THANKS: (wording.WELCOME, ""),
-    Talk.ROBOT: (wording.ROBOT, wording.ROBOT),
-    Talk.QUESTION: (wording.GO_ON, wording.GO_ON),
-    Talk.WAIT: (wording.WAITING, wording.WAITING),
-    Talk.THERE: (wording.STILL_HERE, wording.STILL_HERE),
-    Talk.NOTED: (wording.ANYTHING_ELSE, ""),
-    Talk.MORE: (wording.NO_MORE, ""),
+    Talk.HELLO: (messages.HELLO, ""),
+    Talk.HOW_ARE_YOU: (messages.HOW_ARE_YOU, ""),
+    Talk.THANKS: (messages.WELCOME, ""),
+    Talk.ROBOT: (messages.ROBOT, messages.ROBOT),
+    Talk.QUESTION: (messages.GO_ON, messages.GO_ON),
+    Talk.WAIT: (messages.WAITING, messages.WAITING),
+    Talk.THERE: (messages.STILL_HERE, messages.STILL_HERE),
+    Talk.NOTED: (messages.ANYTHING_MORE, ""),
+    Talk.MORE: (messages.NO_MORE, ""),
 }
 """What to say between tasks, and what in the middle of one, where the open question follows."""
 
@@ -94,7 +94,7 @@ class Dialogue:
             return self._back_to_task("")
         if offer != "anything else":
             self._notes.misses = self._misses if isinstance(offer, Task) and offer.tool != HAND_OFF else 0
-            return wording.WHAT_INSTEAD
+            return messages.WHAT_INSTEAD
         return await self._talk(Talk.GOODBYE) if not answer else None
 
     async def _continue(self, task: Task) -> str:
@@ -117,11 +117,11 @@ class Dialogue:
             if asked is None or choice is None:
                 return self._miss()
             values = task.values | {asked.name: [choice] if asked.many else choice}
-            return self._guess(Task(tool=task.tool, values=values), wording.did_you_mean(in_words(choice)))
+            return self._guess(Task(tool=task.tool, values=values), phrases.did_you_mean(in_words(choice)))
         corrected = news.keys() & task.values.keys()
         task.values |= news
         reply = await self._tasks.advance(task)
-        return f"{wording.changed([news[name] for name in corrected])} {reply}" if corrected and task.asking else reply
+        return f"{phrases.changed([news[name] for name in corrected])} {reply}" if corrected and task.asking else reply
 
     def _changes_subject(self, route: Route, task: Task, *, answers: bool) -> bool:
         target, text = route.target, self._turn.text
@@ -145,7 +145,7 @@ class Dialogue:
         news: Values = self._tasks.news(task)
         if task.stage == "deferred" and not news and self._short and yes_or_no(text) is False:
             self._notes.task = task
-            return wording.WHAT_TO_CHANGE
+            return messages.WHAT_TO_CHANGE
         fresh_request = route and route.sure and route.target is tool and not self._short
         if not news or not (
             sentence_form.is_correction(text) or task.stage == "deferred" or (self._short and not fresh_request)
@@ -155,7 +155,7 @@ class Dialogue:
         if task.stage == "done" and tool.writes:
             if not sentence_form.is_correction(text):
                 return None
-            return self._propose(task, wording.again_with(list(news.values())))
+            return self._propose(task, phrases.again_with(list(news.values())))
         return await self._tasks.advance(task)
 
     async def _route(self, text: str) -> Route | None:
@@ -179,18 +179,18 @@ class Dialogue:
             and not any(map(sentence_form.refuses, tool.examples))
         ):
             if not sentence_form.undoes(in_words(tool.name)):
-                return wording.WHAT_INSTEAD
+                return messages.WHAT_INSTEAD
             route = replace(route, sure=False)
         task = self._tasks.begin(tool.name)
         if not route.sure:
-            return self._guess(task, wording.did_you_mean_tool(tool))
+            return self._guess(task, phrases.did_you_mean_tool(tool))
         reply = await self._tasks.advance(task)
         in_passing = task.stage == "done" and not (tool.writes or tool.built_in or reply.endswith("?"))
         return self._back_to_task(reply) if in_passing else reply
 
     async def _answer(self, passage: Passage, route: Route) -> str:
         if not route.sure:
-            guess = wording.did_you_mean(passage.title)
+            guess = phrases.did_you_mean(passage.title)
             return self._guess(_reading(passage, 1), guess) if passage.title else self._miss()
         readings = [_reading(passage, route.similarity)]
         if len(questions := sentence_form.separate_questions(self._turn.text)) == 2:
@@ -207,7 +207,7 @@ class Dialogue:
     def _stray_answer(self) -> str | None:
         """A yes or a no to nothing that this brain asked."""
         answer = yes_or_no(self._turn.text) if self._short else None
-        return None if answer is None else wording.GO_ON if answer else self._say(wording.ANYTHING_ELSE)
+        return None if answer is None else messages.GO_ON if answer else self._say(messages.ANYTHING_MORE)
 
     def _opening(self, reading: Reading) -> list[str]:
         """The part to say now, then the rest."""
@@ -218,23 +218,23 @@ class Dialogue:
         first, *rest = self._opening(reading)
         if self._open or not rest:
             return self._back_to_task(first)
-        return self._propose(reading.model_copy(update={"text": " ".join(rest)}), f"{first} {wording.MORE}")
+        return self._propose(reading.model_copy(update={"text": " ".join(rest)}), f"{first} {messages.MORE}")
 
     async def _talk(self, talk: Talk) -> str:
         if talk is Talk.REPEAT:
             self._notes.offer, self._notes.misses = self._offer, self._misses
             self._back_to_task("")
-            return next((said.agent for said in reversed(self._turn.history) if said.agent), wording.HELLO)
+            return next((said.agent for said in reversed(self._turn.history) if said.agent), messages.HELLO)
         if talk is Talk.MORE and isinstance(self._offer, Reading):
             return self._read(self._offer)
         if talk is Talk.CANCEL:
             dropped, self._notes.task = self._notes.task, None
-            return self._say(wording.CANCELLED if dropped else wording.NOTHING_TO_CANCEL)
+            return self._say(messages.CANCELLED if dropped else messages.NOTHING_TO_CANCEL)
         if talk is Talk.GOODBYE:
             self._notes.task = None
-            return await self._tasks.advance(Task(tool=END)) if END in self._slots else wording.GOODBYE
+            return await self._tasks.advance(Task(tool=END)) if END in self._slots else messages.BYE
         if talk is Talk.UPSET and HAND_OFF in self._slots:
-            return self._propose(Task(tool=HAND_OFF), wording.UPSET)
+            return self._propose(Task(tool=HAND_OFF), messages.UPSET)
         if talk in _PLAIN_TALK:
             between, within = _PLAIN_TALK[talk]
             if self._open and talk in (Talk.WAIT, Talk.QUESTION):
@@ -247,34 +247,34 @@ class Dialogue:
         """For a customer who is lost: what may be said here."""
         asked = self._tasks.asked(self._open) if self._open else None
         if asked is None:
-            return wording.abilities([one.tool for one in self._slots.values()], has_knowledge=bool(self._passages))
+            return phrases.abilities([one.tool for one in self._slots.values()], has_knowledge=bool(self._passages))
         if talk is Talk.UNSURE and asked.choices:
             self._notes.misses = self._misses + 1
-            route = await self._route(f"what is the difference between {wording.either(asked.choices, 'and')}?")
+            route = await self._route(f"what is the difference between {phrases.either(asked.choices, 'and')}?")
             if route and route.sure and isinstance(route.target, Passage) and not self._misses:
                 return await self._follow(route)
             return self._miss(opening="")
-        return self._back_to_task(wording.hint(asked))
+        return self._back_to_task(phrases.hint(asked))
 
     def _miss(self, opening: str | None = None) -> str:
         self._turn.unanswered = True
         if self._misses + 1 >= MISSES_BEFORE_HAND_OFF:
             if HAND_OFF in self._slots:
-                return self._propose(Task(tool=HAND_OFF), wording.OFFER_PERSON)
+                return self._propose(Task(tool=HAND_OFF), messages.OFFER_PERSON)
             self._notes.task, self._notes.misses = None, 0
-            return self._say(wording.GIVING_UP)
+            return self._say(messages.GIVING_UP)
         self._notes.misses = self._misses + 1
         if self._open and (asked := self._tasks.asked(self._open)):
             if opening is None:
                 opening = (
-                    wording.DONT_KNOW if sentence_form.asks_for_information(self._turn.text) else wording.NOT_CAUGHT
+                    messages.DONT_KNOW if sentence_form.asks_for_information(self._turn.text) else messages.NOT_CAUGHT
                 )
-            return self._back_to_task(f"{opening} {wording.hint(asked)}".strip())
+            return self._back_to_task(f"{opening} {phrases.hint(asked)}".strip())
         if not words_in(self._turn.text):
-            return wording.NOT_CAUGHT
+            return messages.NOT_CAUGHT
         tools = [one.tool for one in self._slots.values()]
-        advice = wording.abilities(tools, has_knowledge=bool(self._passages)) if self._misses else wording.TRY_AGAIN
-        return f"{wording.DONT_KNOW} {advice}"
+        advice = phrases.abilities(tools, has_knowledge=bool(self._passages)) if self._misses else messages.TRY_AGAIN
+        return f"{messages.DONT_KNOW} {advice}"
 
     def _guess(self, offer: Task | Reading, question: str) -> str:
         if self._misses + 1 >= MISSES_BEFORE_HAND_OFF:
@@ -299,5 +299,5 @@ class Dialogue:
 
 
 def _reading(passage: Passage, similarity: float) -> Reading:
-    text = passage.text if similarity >= _PROBABLY else wording.without_verdict(passage.text)
+    text = passage.text if similarity >= _PROBABLY else phrases.without_verdict(passage.text)
     return Reading(text=text, url=passage.link.url, title=passage.link.title)

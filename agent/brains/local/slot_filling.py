@@ -3,16 +3,16 @@
 import re
 from collections.abc import Mapping
 
-from agent.brains.local import wording
 from agent.brains.local.slots import Slots, Values
 from agent.brains.local.state import Notes, Task
 from agent.brains.protocol import BrainTurn, ToolCall
 from agent.knowledge.passage import sentences
-from agent.language.en import sentence_form
+from agent.language.en import messages, sentence_form
 from agent.language.en.figures import in_figures
 from agent.language.en.words import content_stems
 from agent.language.en.yes_no import yes_or_no
 from agent.reply import Answer, Expectation
+from agent.tools import phrases
 from agent.tools.arguments import Argument, Kind, in_words
 
 _ANSWERS = {
@@ -65,7 +65,7 @@ class Tasks:
         if refused := slots.refused(task.values, self._turn.now):
             task.values = {name: value for name, value in task.values.items() if name.split()[0] not in refused}
             name, reason = next(iter(refused.items()))
-            return f"{wording.refusal(reason)} {self.ask(task, slots.arguments[name])}"
+            return f"{phrases.refusal(reason)} {self.ask(task, slots.arguments[name])}"
         if argument := slots.missing(task.values):
             return self.ask(task, argument)
         call = await self._turn.run_tool(task.tool, slots.call_arguments(task.values, self._turn.now))
@@ -77,7 +77,7 @@ class Tasks:
         usual = Answer.NAME if argument.label.endswith("name") else Answer.OPEN
         answer = Answer.DIGITS if argument.secret else _ANSWERS.get(argument.kind, usual)
         self._turn.expecting = Expectation(answer, tuple(map(in_words, argument.choices)), argument.digits)
-        return sentences(wording.question(argument))[-1] if again else wording.question(argument)
+        return sentences(phrases.question(argument))[-1] if again else phrases.question(argument)
 
     def outcome(self, call: ToolCall, task: Task | None) -> str:
         if task is None or task.tool != call.name:
@@ -87,12 +87,12 @@ class Tasks:
         if slots and (name := next((name for name in call.refused if name in slots.arguments), None)):
             task.stage = "asking"
             task.values.pop(name, None)
-            return f"{wording.refusal(call.refused[name])} {self.ask(task, slots.arguments[name])}"
+            return f"{phrases.refusal(call.refused[name])} {self.ask(task, slots.arguments[name])}"
         refused = call.status == "invalid" and call.final  # by a guardrail: "make it six, then" may follow
         kept = slots and not slots.tool.built_in and (call.status in ("done", "deferred") or refused)
         self._notes.task = task if kept else None
         if call.status in ("invalid", "failed") and not call.final:
-            return wording.TOOL_FAILED
+            return messages.TOOL_FAILED
         if (
             kept
             and slots

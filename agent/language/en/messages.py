@@ -1,4 +1,6 @@
-"""What the desk says. Nothing here is personal, so its sound may be cached."""
+"""What Sameline says in its own words. Nothing here is personal, so its sound may be cached."""
+
+# In the built-in flows, with either brain.
 
 ASK_NAME = "Can I take your full name?"
 ASK_MOBILE = "And your mobile number?"
@@ -60,3 +62,43 @@ MESSAGE_TAKEN = "Thank you, I've passed that on."
 WHO_IS_THIS = "I'm calling you back. Who am I speaking to? Your full name, please."
 
 FIXED = tuple(text for name, text in dict(vars()).items() if name.isupper())
+"""The sentences above, whose sound is made ahead of the first call."""
+
+# By the local brain.
+
+HELLO = "Hello! How can I help?"
+HOW_ARE_YOU = "I'm well, thank you. How can I help?"
+WELCOME = "You're welcome. Is there anything else?"
+ANYTHING_MORE = "Is there anything else I can help with?"
+GO_ON = "Of course. What can I help with?"
+BYE = "Goodbye."
+ROBOT = "I'm an AI assistant, not a person."
+WAITING = "Of course, take your time."
+STILL_HERE = "Yes, I'm here."
+CANCELLED = "Okay, I've dropped that. Is there anything else?"
+NOTHING_TO_CANCEL = "Okay. I have nothing under way to stop. Is there anything else?"
+WHAT_INSTEAD = "Okay. What can I help with?"
+WHAT_TO_CHANGE = "Okay. What should I change?"
+DONT_KNOW = "Sorry, I don't know about that."
+TRY_AGAIN = "Could you put it another way?"
+NOT_CAUGHT = "Sorry, I didn't catch that."
+NO_MORE = "That's all I have on that."
+MORE = "Would you like to know more?"
+UPSET = "I'm sorry about that. Would you like a person to help?"
+OFFER_PERSON = "Sorry, I'm not getting this. Would you like a person to help?"
+GIVING_UP = "Sorry, I'm not getting this, so let's leave it there. Is there anything else?"
+TOOL_FAILED = "Sorry, that didn't work. Please try again in a moment."
+
+# On messaging channels and by e-mail.
+
+EMPTY = "Your message came through empty. How can I help?"
+TOO_LONG = "That's more than I can take in at once, so I've read only the first {characters:,} characters."
+ATTACHMENT = "Sorry, I can't open attachments. Please tell me in words, or ask for a person."
+ATTACHMENT_TOO = "I can't open attachments, so I've gone by your words alone."
+VOICE_NOTE = "Sorry, I couldn't make out that voice note. Please type it, or send one of under {minutes} minutes."
+CUT_OFF = (
+    "Sorry, we had a fault while I was doing that, and I can't tell whether it went through. "
+    "I haven't tried again. Ask for a person if you'd like it checked."
+)
+LOST_PLACE = "Sorry, I was interrupted, and have to ask again."
+LOST_QUESTION = "Sorry, I was interrupted, and have lost track of what I asked you. What would you like me to do?"

@@ -9,13 +9,12 @@ from datetime import datetime
 
 import numpy as np
 
-from bench.voice.answers import GAP_STARVED_S
 from sameline.evaluation.admin import POLL_S, LoggedTurn, Person
 from sameline.evaluation.channels.base import ENDED, REPLY_S, Stage, Visit
 from sameline.evaluation.scenario import Scenario
 from sameline.evaluation.transcript import Exchange, Recording
 from sameline.testing.callers.audio import Audio, silence
-from sameline.testing.callers.ear import Heard, Span
+from sameline.testing.callers.ear import GAP_STARVED_S, Heard, Span
 from sameline.testing.callers.twilio import TwilioCall
 from sameline.testing.callers.voice import CallerVoice
 from sameline.testing.errors import BenchError

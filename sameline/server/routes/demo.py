@@ -5,10 +5,8 @@ for a request that comes straight from this machine. Loopback is not enough, sin
 in on it.
 """
 
-from collections import deque
 from collections.abc import Awaitable, Callable
-from itertools import count
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, WebSocket
 
@@ -19,23 +17,10 @@ from memory.conversation_log.store import get_conversation
 from memory.customers.audit import acting_as, audit
 from memory.customers.profiles import get_customer, list_customers
 from sameline.addresses import is_loopback, was_forwarded
-
-if TYPE_CHECKING:
-    from sameline.server.wiring import System
+from sameline.system import System
 
 
-class DemoInbox:
-    """Takes the place of a sender that is not set up."""
-
-    def __init__(self) -> None:
-        self.messages: deque[dict[str, Any]] = deque(maxlen=50)
-        self._numbers = count(1)
-
-    async def send(self, to: str, text: str, *, subject: str = "") -> None:
-        self.messages.append({"number": next(self._numbers), "to": to, "text": text})
-
-
-def demo_routes(system: "System", authorise: Callable[[Request], Awaitable[str]]) -> APIRouter:
+def demo_routes(system: System, authorise: Callable[[Request], Awaitable[str]]) -> APIRouter:
     """`authorise` says which admin makes the request, or raises `HTTPException`."""
 
     async def admit(request: Request, tenant: str) -> str:

@@ -6,7 +6,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sameline.addresses import is_private, was_forwarded
 from sameline.admin.access import refusal, tenants_by_setting
-from sameline.server.wiring import System
+from sameline.system import System
 from sameline.telemetry.metrics import Metrics
 
 

@@ -11,6 +11,8 @@ from sameline.testing.callers.audio import RATE, Audio, duration_s, samples
 
 AUDIBLE_RMS = 200
 """About -44 dB of full scale: well above G.711's noise, and low enough for the start of a word."""
+GAP_STARVED_S = 0.06
+"""More than a phone conceals."""
 WINDOW_SAMPLES = 80
 SPARE_SILENCE_S = 0.2
 """A jitter buffer may skip silence once the line has been quiet for this long."""

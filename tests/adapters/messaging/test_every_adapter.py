@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from gateway.messaging import wording
+from agent.language.en import messages
 from memory.errors import StoreUnavailable
 from memory.stores.retries import Backoff
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, ASK_STORY, GREETING, HOURS, STORY
@@ -70,7 +70,7 @@ async def test_an_empty_text_is_told_so_and_a_nul_is_harmless(wire):
     if wire.name == "webhook":
         assert await wire.post(1, sender, " \n") == 422
     else:
-        assert (await wire.ask(sender, " \n")).endswith(wording.EMPTY)
+        assert (await wire.ask(sender, " \n")).endswith(messages.EMPTY)
     assert (await wire.ask(sender, f"{ASK_ECHO}\0now")).endswith(f"{ASK_ECHO} now")
 
 
@@ -114,8 +114,8 @@ async def test_a_reply_that_is_refused_for_good_is_listed_and_can_be_sent_again(
 async def test_an_attachment_gets_a_civil_answer_and_leaves_the_question_open(wire):
     sender = wire.new_sender()
     assert (await wire.ask(sender, "Can I order a coffee?")).endswith("Latte or mocha?")
-    assert await wire.ask(sender, attachment=True) == wording.ATTACHMENT
-    assert await wire.ask(sender, "mocha", attachment=True) == f"One mocha coming up.\n\n{wording.ATTACHMENT_TOO}"
+    assert await wire.ask(sender, attachment=True) == messages.ATTACHMENT
+    assert await wire.ask(sender, "mocha", attachment=True) == f"One mocha coming up.\n\n{messages.ATTACHMENT_TOO}"
 
 
 @wires("voice_notes")
@@ -123,7 +123,7 @@ async def test_a_voice_note_is_fetched_and_answered(wire, providers):
     sender = wire.new_sender()
     providers.media[wire.name] = ASK_HOURS.encode()
     assert (await wire.ask(sender, voice_note=wire.name)).endswith(HOURS)
-    assert await wire.ask(sender, voice_note="expired") == wording.VOICE_NOTE
+    assert await wire.ask(sender, voice_note="expired") == messages.VOICE_NOTE.format(minutes=2)
 
 
 async def test_a_channel_without_its_secret_is_off(shop):

@@ -10,7 +10,7 @@ import pytest
 from fastapi import FastAPI, Response
 
 from adapters.provider_http import refusal
-from gateway.messaging import wording
+from agent.language.en import messages
 from memory.errors import SetupError
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, HOURS
 from tests.support.phone import serving
@@ -81,9 +81,11 @@ async def test_media_is_fetched_only_from_the_provider_and_credentials_follow_no
             "here": ASK_HOURS.encode(),
             "huge": b"a" * (16 * 2**20 + 1),
         }
-        assert (await sms.ask(sender, voice_note="x", MediaUrl0=f"{url}/note")).endswith(wording.VOICE_NOTE)
+        assert (await sms.ask(sender, voice_note="x", MediaUrl0=f"{url}/note")).endswith(
+            messages.VOICE_NOTE.format(minutes=2)
+        )
         for name in ("away", "loop", "huge"):
-            assert await sms.ask(sender, voice_note=name) == wording.VOICE_NOTE
+            assert await sms.ask(sender, voice_note=name) == messages.VOICE_NOTE.format(minutes=2)
     assert await sms.ask(sender, voice_note="moved") == HOURS
     assert (visits, providers.media_requests[-2:]) == ([], [("moved", Sms.login), ("here", None)])
 
@@ -153,7 +155,7 @@ async def test_telegram_ignores_groups_and_takes_a_contact_only_if_it_is_the_sen
     await wire.ask(sender, "Book a table")
     assert "mobile" in await wire.ask(sender, "Ada Fictional")
     contact = {"phone_number": "447700900160", "user_id": 1}
-    assert await wire.ask(sender, None, contact=contact) == wording.ATTACHMENT
+    assert await wire.ask(sender, None, contact=contact) == messages.ATTACHMENT
     assert "Is that right?" in await wire.ask(sender, None, contact=contact | {"user_id": int(sender)})
 
 

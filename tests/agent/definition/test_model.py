@@ -3,7 +3,7 @@ import pytest
 from agent.definition.model import load_definition
 from memory.errors import SetupError
 
-HEAD = "from typing import Annotated, Literal\nfrom agent.tools.arguments import Ask, Digits\nfrom agent.tools.decorator import tool\n"
+HEAD = "from typing import Annotated, Literal\nfrom sameline import Ask, Digits\nfrom sameline import tool\n"
 
 
 @pytest.fixture

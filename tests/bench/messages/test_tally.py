@@ -1,8 +1,8 @@
 import random
 
+from agent.language.en import messages
 from bench.messages.run import with_duplicates
 from bench.messages.tally import CUT_OFF, Delivered, Message, tally
-from gateway.messaging import wording
 
 
 def test_every_kind_of_fault_is_counted():
@@ -10,13 +10,13 @@ def test_every_kind_of_fault_is_counted():
         ("a", "s", "Logged: m1", ["m1"]),
         ("a", "s", "Logged: m1", ["m1"]),
         ("b", "s", "Logged: m0", ["m0"]),
-        ("c", "s", wording.CUT_OFF, ["m2"]),
+        ("c", "s", messages.CUT_OFF, ["m2"]),
         ("d", "s", "Logged: m2", ["m2"]),
         ("e", "s", "Sorry?", ["m3"]),
         ("f", "someone else", "Logged: m4", ["m4"]),
     ]
     counts = tally([Message(n, "s") for n in range(6)], [Delivered(*each, 0) for each in replies], "m0\nm1\nm2\nm2")
-    assert CUT_OFF in wording.CUT_OFF
+    assert CUT_OFF in messages.CUT_OFF
     assert counts == {
         "messages": 6,
         "replies": 6,

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from gateway.messaging import wording
+from agent.language.en import messages
 from memory.errors import StoreUnavailable
 from memory.queues.inbox import begin_tool, settle
 from memory.stores.retries import Backoff
@@ -44,7 +44,7 @@ async def test_a_node_that_stalls_in_a_tool_is_replaced_and_the_tool_does_not_ru
         await Webhook(first).say(sender, ASK_HOURS)
         await shop.sql("UPDATE threads SET node = 'taken for dead'")
         async with shop.node() as second:
-            assert (await providers.next(sender)).text.endswith(wording.CUT_OFF)
+            assert (await providers.next(sender)).text.endswith(messages.CUT_OFF)
             assert (await providers.next(sender)).text == HOURS
             while (event := (await providers.next("events")).fields)["event"] != "tool_interrupted":
                 continue
@@ -90,7 +90,7 @@ async def test_a_restart_loses_neither_a_waiting_message_nor_the_place_in_a_conv
         wire = Webhook(gateway)
         assert (await providers.next("slot")).text == "One mocha coming up."
         assert (await wire.ask("read-back", "yes")).startswith("Booked for Ada Fictional.")
-        assert (await wire.ask("code", "123456")).startswith(wording.LOST_PLACE)
+        assert (await wire.ask("code", "123456")).startswith(messages.LOST_PLACE)
     assert shop.orders == [(conversation, "mocha")]
 
 

@@ -3,8 +3,7 @@ import pytest
 from memory.conversation_log.search import Wanted, find_conversations
 from memory.errors import InvalidInput
 from memory.jobs.retention import apply_retention
-from memory.retention_policy import MemoryPolicy
-from memory.settings import TenantMemory
+from memory.settings import MemoryPolicy, TenantMemory
 from tests.support.conversations import Business, ago, turn
 
 

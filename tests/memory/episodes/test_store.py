@@ -7,8 +7,7 @@ from pydantic import ValidationError
 
 from memory.episodes.store import HistoryItem, import_history
 from memory.errors import InvalidInput, NotFound
-from memory.retention_policy import MemoryPolicy
-from memory.settings import TenantMemory
+from memory.settings import MemoryPolicy, TenantMemory
 from memory.text import llm_wording as writer_module
 from tests.support.conversations import ago, turn
 

@@ -4,8 +4,7 @@ import pytest
 
 from memory.facts.promotion import PromotionReport, promote
 from memory.facts.store import correct
-from memory.retention_policy import MemoryPolicy
-from memory.settings import TenantMemory
+from memory.settings import MemoryPolicy, TenantMemory
 from tests.support.conversations import ago, turn
 
 EVERYTHING = "SELECT facts::text FROM facts UNION ALL SELECT episodes::text FROM episodes ORDER BY 1"

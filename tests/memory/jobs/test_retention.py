@@ -1,6 +1,6 @@
 from memory.jobs import retention
 from memory.jobs.retention import apply_retention
-from memory.retention_policy import MemoryPolicy
+from memory.settings import MemoryPolicy
 from tests.support.conversations import ago, turn
 
 

@@ -11,7 +11,7 @@ from memory.facts import store as facts
 from memory.jobs.retention import apply_retention
 from memory.live import recorder
 from memory.live.identity import Identity
-from memory.retention_policy import MemoryPolicy
+from memory.settings import MemoryPolicy
 from memory.tenant import Memory
 from tests.support.firm import Talk, secrets_in, signed_in
 from tests.support.waiting import until

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import Field
 
-from agent.brains.local import wording
 from agent.brains.local.brain import LocalBrain
 from agent.brains.protocol import Exchange
 from agent.definition.model import Definition
 from agent.knowledge.passage import Passage
+from agent.language.en import messages
 from agent.reply import Answer, Expectation
 from agent.tools.arguments import Ask, Digits, Email, Phone, Postcode
 from agent.tools.decorator import tool
@@ -134,7 +134,7 @@ async def test_corrections_in_mid_task_and_to_a_read_back(chat):
     assert await chat.say("book a table for 2 people") == "Which day?"
     assert await chat.say("actually make it three") == "Okay, 3. Which day?"
     await chat.say("tomorrow", "seven", "no, make that Tuesday")
-    assert await chat.say("no") == wording.WHAT_TO_CHANGE
+    assert await chat.say("no") == messages.WHAT_TO_CHANGE
     await chat.say("8 pm", "yes")
     assert chat.ran == [("book_table", {"people": 3, "day": "2026-03-17", "time": "20:00:00"})]
 
@@ -178,12 +178,12 @@ async def test_a_name_a_phone_number_and_a_moment_in_two_parts(chat):
 async def test_a_side_question_is_answered_and_the_task_goes_on(chat):
     assert await chat.say("book a table for 2 people", "hang on, when are you open?") == f"{HOURS} Which day?"
     assert [link.url for link in chat.turn.sources] == ["https://example.com/hours"]
-    assert await chat.say("are you a robot?") == f"{wording.ROBOT} Which day?"
+    assert await chat.say("are you a robot?") == f"{messages.ROBOT} Which day?"
     assert await chat.say("Saturday") == "What time?"
 
 
 async def test_free_text_does_not_swallow_a_cancel_or_a_request_for_a_person(chat):
-    assert await chat.say("please ring me back", "never mind") == wording.CANCELLED
+    assert await chat.say("please ring me back", "never mind") == messages.CANCELLED
     assert await chat.say("please ring me back", "I want to talk to a human") == "<hand_off>"
 
 
@@ -196,8 +196,8 @@ async def test_repeat_says_it_again_and_keeps_the_question_open(chat):
 
 async def test_a_long_answer_comes_in_parts(chat):
     first = await chat.say("what's your history?")
-    assert first.endswith(wording.MORE)
-    assert f"{first.removesuffix(wording.MORE)}{await chat.say('yes please')}" == KNOWLEDGE[2].text
+    assert first.endswith(messages.MORE)
+    assert f"{first.removesuffix(messages.MORE)}{await chat.say('yes please')}" == KNOWLEDGE[2].text
 
 
 async def test_two_questions_get_two_answers(chat):
@@ -205,9 +205,9 @@ async def test_two_questions_get_two_answers(chat):
 
 
 async def test_repeated_misses_lead_to_a_hand_off(chat):
-    assert (await chat.say("what is the capital of Peru?")).startswith(wording.DONT_KNOW)
+    assert (await chat.say("what is the capital of Peru?")).startswith(messages.DONT_KNOW)
     assert chat.turn.unanswered
-    assert await chat.say("how do magnets work", "explain photosynthesis") == wording.OFFER_PERSON
+    assert await chat.say("how do magnets work", "explain photosynthesis") == messages.OFFER_PERSON
     assert await chat.say("yes") == "<hand_off>"
 
 
@@ -239,9 +239,9 @@ async def test_odd_input_gets_a_reply(chat, said):
 
 async def test_an_agent_with_nothing_still_talks(embedder):
     chat = Chat(LocalBrain(Definition("empty"), (), embedder))
-    assert await chat.say("hello") == wording.HELLO
-    assert await chat.say("do you sell tyres?", "and wheels?", "or hubcaps?") == wording.GIVING_UP
-    assert await chat.say("bye") == wording.GOODBYE
+    assert await chat.say("hello") == messages.HELLO
+    assert await chat.say("do you sell tyres?", "and wheels?", "or hubcaps?") == messages.GIVING_UP
+    assert await chat.say("bye") == messages.BYE
 
 
 async def test_an_agents_own_tool_beats_built_in_ones_and_small_talk(embedder):

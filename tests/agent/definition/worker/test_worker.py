@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 from agent.brains.llm.prompt import tool_definition
-from agent.brains.local.wording import TOOL_FAILED
 from agent.definition.model import load_definition
 from agent.definition.worker import process
 from agent.language.en import messages
+from agent.language.en.messages import TOOL_FAILED
 from memory.errors import SetupError
 from tests.support.firm import TOOLS, signed_in
 from tests.support.waiting import until

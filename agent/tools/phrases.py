@@ -1,34 +1,12 @@
-"""Everything that the local brain says in its own words."""
+"""A tool and its arguments in English: what to ask, and how to say a value back."""
 
 import re
 from collections.abc import Sequence
 from datetime import date, time
 
+from agent.language.en import messages
 from agent.tools.arguments import Argument, Kind, arguments_of, in_words
 from agent.tools.decorator import Tool
-
-HELLO = "Hello! How can I help?"
-HOW_ARE_YOU = "I'm well, thank you. How can I help?"
-WELCOME = "You're welcome. Is there anything else?"
-ANYTHING_ELSE = "Is there anything else I can help with?"
-GO_ON = "Of course. What can I help with?"
-GOODBYE = "Goodbye."
-ROBOT = "I'm an AI assistant, not a person."
-WAITING = "Of course, take your time."
-STILL_HERE = "Yes, I'm here."
-CANCELLED = "Okay, I've dropped that. Is there anything else?"
-NOTHING_TO_CANCEL = "Okay. I have nothing under way to stop. Is there anything else?"
-WHAT_INSTEAD = "Okay. What can I help with?"
-WHAT_TO_CHANGE = "Okay. What should I change?"
-DONT_KNOW = "Sorry, I don't know about that."
-TRY_AGAIN = "Could you put it another way?"
-NOT_CAUGHT = "Sorry, I didn't catch that."
-NO_MORE = "That's all I have on that."
-MORE = "Would you like to know more?"
-UPSET = "I'm sorry about that. Would you like a person to help?"
-OFFER_PERSON = "Sorry, I'm not getting this. Would you like a person to help?"
-GIVING_UP = "Sorry, I'm not getting this, so let's leave it there. Is there anything else?"
-TOOL_FAILED = "Sorry, that didn't work. Please try again in a moment."
 
 _LISTED_CHOICES = 6
 _LISTED_TOOLS = 4
@@ -90,7 +68,7 @@ def _purpose(tool: Tool) -> str:
 def abilities(tools: Sequence[Tool], *, has_knowledge: bool) -> str:
     things = [_purpose(tool) for tool in tools if not tool.built_in][:_LISTED_TOOLS]
     things += ["answer questions"] if has_knowledge else []
-    return f"I can {either(things)}. What would you like?" if things else GO_ON
+    return f"I can {either(things)}. What would you like?" if things else messages.GO_ON
 
 
 def did_you_mean_tool(tool: Tool) -> str:
@@ -145,4 +123,14 @@ def _said(value: object) -> str:
 def fixed_phrases(tools: Sequence[Tool]) -> list[str]:
     """Most used first."""
     arguments = [argument for tool in tools for argument in arguments_of(tool.arguments) if argument.required]
-    return [*map(question, arguments), WELCOME, ANYTHING_ELSE, NOT_CAUGHT, DONT_KNOW, TRY_AGAIN, GO_ON, HELLO, ROBOT]
+    return [
+        *map(question, arguments),
+        messages.WELCOME,
+        messages.ANYTHING_MORE,
+        messages.NOT_CAUGHT,
+        messages.DONT_KNOW,
+        messages.TRY_AGAIN,
+        messages.GO_ON,
+        messages.HELLO,
+        messages.ROBOT,
+    ]
