@@ -13,7 +13,7 @@ from agent.flows.yes_no import after, saying, yes_no
 from agent.language.en import messages, statements
 from agent.language.en.phones import phone_in
 from agent.reply import Answer, Expectation, Link, Reply
-from agent.state import Outcome, Say, Scene
+from agent.state import Outcome, ScriptedReply, TurnContext
 from memory.customers import attempt_limits
 from memory.customers.identifiers import is_landline
 
@@ -35,9 +35,9 @@ def as_text(reply: Reply) -> str:
     return "\n\n".join(filter(None, (reply.text.strip(), *cards, links, _choices(reply))))
 
 
-def for_phone(scene: Scene, said: str, *, asked: bool) -> Say | None:
+def for_phone(context: TurnContext, said: str, *, asked: bool) -> ScriptedReply | None:
     """What must follow `said` where there is no screen. `asked`: it asks for a detail, so no question is added."""
-    parts = scene.attachments
+    parts = context.attachments
     reply = Reply(
         said,
         links=(*(link for part in parts for link in part.links), *map(Link, _URL.findall(said))),
@@ -48,10 +48,10 @@ def for_phone(scene: Scene, said: str, *, asked: bool) -> Say | None:
     told = [text for card in reply.cards for text in (card.title, card.text) if text and text not in said]
     text = " ".join(filter(None, (*map(_sentence, told), _choices(reply))))
     links = _links(reply)
-    if links and scene.visit.courier.sms and not (asked or reply.choices or scene.action):
+    if links and context.conversation.notifier.sms and not (asked or reply.choices or context.action):
         offer = OFFER_LINK if len(links) == 1 else OFFER_LINKS
         return after(text, yes_no(offer, partial(_accepted, links), saying(_done(messages.OKAY))))
-    return Say(text) if text else None
+    return ScriptedReply(text) if text else None
 
 
 def _links(reply: Reply) -> list[Link]:
@@ -79,34 +79,38 @@ def _sentence(text: str) -> str:
     return text if text.endswith((".", "!", "?")) else f"{text}."
 
 
-def _done(lead: str) -> Say:
-    return Say(f"{lead} {messages.ANYTHING_ELSE}")
+def _done(lead: str) -> ScriptedReply:
+    return ScriptedReply(f"{lead} {messages.ANYTHING_ELSE}")
 
 
-async def _accepted(links: Sequence[Link], scene: Scene) -> Outcome:
-    visit = scene.visit
-    known = (phone_in(scene.text, visit.definition.country), visit.identity.mobile, visit.own("phone"))
-    if number := next((number for number in known if number and _can_text(scene, number)), None):
-        return await _text(links, number, scene)
-    return Say(ASK_WHERE, partial(_given_number, links), Expectation(Answer.DIGITS))
+async def _accepted(links: Sequence[Link], context: TurnContext) -> Outcome:
+    conversation = context.conversation
+    known = (
+        phone_in(context.text, conversation.definition.country),
+        conversation.identity.mobile,
+        conversation.own("phone"),
+    )
+    if number := next((number for number in known if number and _can_text(context, number)), None):
+        return await _text(links, number, context)
+    return ScriptedReply(ASK_WHERE, partial(_given_number, links), Expectation(Answer.DIGITS))
 
 
-async def _given_number(links: Sequence[Link], scene: Scene) -> Outcome:
-    if (number := phone_in(scene.text, scene.visit.definition.country)) is None:
-        return _done(messages.OKAY) if statements.gives_up(scene.text) else None
-    return await _text(links, number, scene) if _can_text(scene, number) else _done(messages.NOT_A_MOBILE)
+async def _given_number(links: Sequence[Link], context: TurnContext) -> Outcome:
+    if (number := phone_in(context.text, context.conversation.definition.country)) is None:
+        return _done(messages.OKAY) if statements.gives_up(context.text) else None
+    return await _text(links, number, context) if _can_text(context, number) else _done(messages.NOT_A_MOBILE)
 
 
-def _can_text(scene: Scene, number: str) -> bool:
-    definition = scene.visit.definition
+def _can_text(context: TurnContext, number: str) -> bool:
+    definition = context.conversation.definition
     return definition.phone.may_reach(number, definition.country) and not is_landline(number)
 
 
-async def _text(links: Sequence[Link], number: str, scene: Scene) -> Outcome:
-    visit = scene.visit
-    await scene.commit()
-    limits = dict.fromkeys((number, f"conversation:{visit.journal.id}"), attempt_limits.PER_PERSON)
-    async with visit.memory.transaction() as tx:
+async def _text(links: Sequence[Link], number: str, context: TurnContext) -> Outcome:
+    conversation = context.conversation
+    await context.commit()
+    limits = dict.fromkeys((number, f"conversation:{conversation.recorder.id}"), attempt_limits.PER_PERSON)
+    async with conversation.memory.transaction() as tx:
         if await attempt_limits.take(tx, "link", limits) is None:
             return _done(TOO_MANY_TEXTS)
     texts = [""]
@@ -115,6 +119,6 @@ async def _text(links: Sequence[Link], number: str, scene: Scene) -> Outcome:
             texts.append("")
         texts[-1] += f"{line}\n"
     for text in filter(None, texts):
-        visit.courier.send(number, text.strip())
-    visit.journal.note("links_texted", links=len(links))
-    return after(ON_ITS_WAY, consent.follow_up(scene) or Say(messages.ANYTHING_ELSE))
+        conversation.notifier.send(number, text.strip())
+    conversation.recorder.note("links_texted", links=len(links))
+    return after(ON_ITS_WAY, consent.follow_up(context) or ScriptedReply(messages.ANYTHING_ELSE))

@@ -44,7 +44,7 @@ EventSink = Callable[[Mapping[str, Any]], Awaitable[None]]
 """Tells the business's own systems. Raises `SendFailed`."""
 
 
-class Courier:
+class Notifier:
     """Sends in the background: no turn waits for a provider, and how long one takes tells a guesser nothing."""
 
     def __init__(

@@ -1,4 +1,4 @@
-"""What the desk and the tool runner work with: one conversation, and one turn of it."""
+"""What the flows and the tool runner work with: one conversation, and one turn of it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -10,27 +10,27 @@ from agent.brains.protocol import Exchange, ToolCall
 from agent.cards import Cards
 from agent.definition.model import Definition
 from agent.reply import Action, Answer, Expectation, Reply
-from agent.senders import Courier
+from agent.senders import Notifier
 from agent.write_keys import WriteKeys
 from memory.live.identity import Identity
 from memory.live.record_access import RecordAccess
-from memory.live.recorder import Journal
-from memory.live.step_up import Checks
-from memory.tenant import Memory
+from memory.live.recorder import ConversationRecorder
+from memory.live.step_up import StepUp
+from memory.tenant import TenantMemory
 
 YES_OR_NO = Expectation(Answer.YES_NO)
 
 
 @dataclass(frozen=True)
-class Visit:
+class ConversationContext:
     """The parts of a conversation that last from turn to turn."""
 
     definition: Definition
-    memory: Memory
-    courier: Courier
+    memory: TenantMemory
+    notifier: Notifier
     identity: Identity
-    journal: Journal
-    checks: Checks
+    recorder: ConversationRecorder
+    step_up: StepUp
     records: RecordAccess
     write_keys: WriteKeys
     channel: str
@@ -47,8 +47,8 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Say:
-    """The desk's own words. With `then` they end in a question, and `then` gets the next turn."""
+class ScriptedReply:
+    """A flow's own words. With `then` they end in a question, and `then` gets the next turn."""
 
     text: str
     then: "Step | None" = None
@@ -58,29 +58,29 @@ class Say:
 
 
 @dataclass(frozen=True)
-class Resume:
+class ResumePending:
     """Say this, and go back to what the customer had asked for."""
 
     lead: str = ""
 
 
-Outcome = Say | Resume | None
-"""None: the words were not meant for the desk, and the brain takes them."""
+Outcome = ScriptedReply | ResumePending | None
+"""None: the words were not meant for a flow, and the brain takes them."""
 
-Step = Callable[["Scene"], Awaitable[Outcome]]
+Step = Callable[["TurnContext"], Awaitable[Outcome]]
 
 
-class Interjection(Exception):
-    """Ends a tool call with the desk's words. If `deferred`, the call is run again once the desk has its answers."""
+class NeedsCustomerInput(Exception):
+    """Ends a tool call with a flow's words. If `deferred`, the call is run again once the flow has its answers."""
 
-    def __init__(self, say: Say, *, deferred: bool = True) -> None:
+    def __init__(self, say: ScriptedReply, *, deferred: bool = True) -> None:
         self.say = say
         self.deferred = deferred
 
 
 @dataclass(frozen=True)
-class Errand:
-    """What the customer asked for before the desk stepped in."""
+class PendingToolCall:
+    """What the customer asked for before a flow stepped in."""
 
     text: str
     tool: str
@@ -88,16 +88,16 @@ class Errand:
     confirmed: bool = False
     """Its arguments have been read back, and they said yes."""
     direct: bool = False
-    """The desk chose the tool, so it says the result itself."""
+    """A flow chose the tool, so it says the result itself."""
 
 
 @dataclass
-class DeskState:
+class DialogueState:
     """Each turn works on a copy, so a discarded turn leaves no trace here."""
 
-    question: Say | None = None
+    question: ScriptedReply | None = None
     question_heard: bool = True
-    errand: Errand | None = None
+    pending_call: PendingToolCall | None = None
     asked: frozenset[str] = frozenset()
     """Questions that are put only once in a conversation."""
     mentioned: str | None = None
@@ -111,17 +111,17 @@ class DeskState:
 
 
 @dataclass
-class Scene:
-    visit: Visit
+class TurnContext:
+    conversation: ConversationContext
     text: str
     now: datetime
-    state: DeskState
+    state: DialogueState
     history: Sequence[Exchange]
     keypad: bool = False
     released: asyncio.Event = field(default_factory=asyncio.Event)
 
     resuming: bool = False
-    """The desk has had its answers, and the errand is being run again."""
+    """The flow has had its answers, and the pending call is being run again."""
     committed: bool = False
     secret: bool = False
     """The customer's words held a code, and are kept nowhere."""
@@ -130,7 +130,7 @@ class Scene:
     recalled: bool = False
     """The reply draws on memory or on stored records."""
     follow_up: bool = False
-    """The desk may add a question of its own to the brain's reply."""
+    """A flow may add a question of its own to the brain's reply."""
     stopped_by: str | None = None
     """The guardrail that spoke in the brain's or a tool's place."""
     calls: list[ToolCall] = field(default_factory=list)

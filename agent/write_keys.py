@@ -12,10 +12,10 @@ from typing import Any
 from agent.brains.protocol import ToolCall
 from memory.errors import StoreUnavailable
 from memory.live.identity import Identity
-from memory.live.recorder import Journal
+from memory.live.recorder import ConversationRecorder
 from memory.queues import open_writes
 from memory.stores.database import Transaction
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 
 STORING_S = 1.0
 
@@ -25,10 +25,10 @@ BeforeWrite = Callable[[str, Step], Awaitable[None]]
 
 
 class WriteKeys:
-    def __init__(self, memory: Memory, identity: Identity, journal: Journal) -> None:
+    def __init__(self, memory: TenantMemory, identity: Identity, recorder: ConversationRecorder) -> None:
         self._memory = memory
         self._identity = identity
-        self._journal = journal
+        self._recorder = recorder
         self._open: dict[str, tuple[bytes, str]] = {}
         """By call: its digest and its key."""
         self._settled: list[str] = []
@@ -37,7 +37,7 @@ class WriteKeys:
         """The key is stored first, so that it outlives this node. With Postgres down, it lasts for the conversation."""
         identity, what = self._identity, _spelled(call)
         own = min((f"{each.kind}:{each.value}" for each in identity.identifiers), default=None)
-        who = own or identity.decide().customer_id or self._journal.id
+        who = own or identity.decide().customer_id or self._recorder.id
         digest = hashlib.sha256(json.dumps([who, what, card_ending]).encode()).digest()
         known = self._open.get(what)
         key = known[1] if known and (known[0] == digest or not card_ending) else secrets.token_hex(16)
@@ -48,7 +48,7 @@ class WriteKeys:
 
         if before_write:
             await before_write(call.name, store)
-        elif "Postgres" not in self._memory.watch.down:
+        elif "Postgres" not in self._memory.changes.down:
             with suppress(StoreUnavailable, TimeoutError):
                 async with asyncio.timeout(STORING_S), self._memory.transaction() as tx:
                     await store(tx)
@@ -59,7 +59,7 @@ class WriteKeys:
         """The customer knows that it was done, or that it failed. The same request again is a new one."""
         if known := self._open.pop(_spelled(call), None):
             self._settled.append(known[1])
-            self._journal.later(partial(open_writes.close, digest=known[0], key=known[1]))
+            self._recorder.later(partial(open_writes.close, digest=known[0], key=known[1]))
 
 
 def _spelled(call: ToolCall) -> str:

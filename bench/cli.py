@@ -26,7 +26,7 @@ from bench.recall.command import recall
 
 if TYPE_CHECKING:
     from bench.harness.report import Report
-    from bench.harness.targets import Peer, Rig, Transport
+    from bench.harness.targets import PeerSystem, Rig, Transport
 
 app = typer.Typer(help="Measure the gateway from outside, through the wire.", no_args_is_help=True)
 
@@ -278,14 +278,14 @@ def _transports(over: str) -> list["Transport"]:
     return [known[name] for name in dict.fromkeys(names)]
 
 
-def _peer(url: str | None, command: str | None) -> "Peer | None":
-    from bench.harness.targets import Peer
+def _peer(url: str | None, command: str | None) -> "PeerSystem | None":
+    from bench.harness.targets import PeerSystem
 
     if url and not url.startswith(("ws://", "wss://", "sip:")):
         raise BadParameter(f"--peer-url must start with ws://, wss:// or sip:, which {url} does not.")
     if command and "{port}" not in command:
         raise BadParameter("--peer-command needs {port}: the TCP port on which the peer will listen.")
-    return Peer(url or Peer.url, command) if url or command else None
+    return PeerSystem(url or PeerSystem.url, command) if url or command else None
 
 
 def _counts(text: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""One gateway node: the adapters' way in, and the keeper of every live conversation."""
+"""One gateway node: the adapters' way in, and the owner of every live conversation."""
 
 import asyncio
 import logging
@@ -20,9 +20,9 @@ from gateway.channel import Arrival, Chat, Full, Line, Refused, Stopping
 from gateway.chat.live_chat import LiveChat
 from gateway.conversation import greetings
 from gateway.conversation.conversation import Conversation
-from gateway.conversation.history import Clearance
-from gateway.conversation.observer import Ending, Load, Observer
-from gateway.conversation.protocols import Dialogue
+from gateway.conversation.history import GateLevel
+from gateway.conversation.observer import ConversationEnded, Load, Observer
+from gateway.conversation.protocols import VoiceConversation
 from gateway.settings import GatewaySettings
 from gateway.tenant import Tenant
 from memory.conversation_log.store import Earlier, earlier_conversation
@@ -45,7 +45,7 @@ RESUMED_TURNS = 40
 LAST_WORDS_S = 60
 """How long past its limit a call may wait for a turn in which to say goodbye."""
 
-Voice = Callable[[Dialogue, Line], Awaitable[str]]
+Voice = Callable[[VoiceConversation, Line], Awaitable[str]]
 
 
 class Node:
@@ -120,10 +120,10 @@ class Node:
             self._opening.remove(arrival.tenant)
         if resume and earlier:
             opening = greetings.taking_up(
-                earlier, lambda exchange: conversation.history.add(exchange, [Clearance.of(identity)], recalled=False)
+                earlier, lambda exchange: conversation.history.add(exchange, [GateLevel.of(identity)], recalled=False)
             )
             conversation: Conversation = Conversation(tenant, arrival, identity, resume, opening)
-            conversation.journal.take_up(earlier)
+            conversation.recorder.take_up(earlier)
             conversation.taken_over = earlier.taken_over
             for turn in greetings.repeatable(earlier, identity):
                 conversation.show_again(turn)
@@ -173,7 +173,7 @@ class Node:
     async def catch_up(self, tenant: str, conversation_id: str) -> None:
         """Store now whatever is queued of a conversation that is live on this node."""
         if live := self._live.get((tenant, conversation_id)):
-            await live[0].journal.flush()
+            await live[0].recorder.flush()
 
     async def heed_operator(self, tenant: str, conversation_id: str) -> None:
         """Have a chat that is live on this node notice now that it was taken over. Other nodes hear in a moment."""
@@ -195,7 +195,7 @@ class Node:
             async with asyncio.timeout(timeout_s):
                 await asyncio.gather(*(conversation.close("shutdown") for conversation, _ in live))
                 await asyncio.gather(*(writing for _, writing in live))
-        await asyncio.gather(*(tenant.courier.close() for tenant in self._tenants.values()))
+        await asyncio.gather(*(tenant.notifier.close() for tenant in self._tenants.values()))
 
     def _refuse(self, tenant: str, what: Literal["call", "chat"], refusal: Refused) -> NoReturn:
         if self._closing:
@@ -209,7 +209,7 @@ class Node:
             raise Refused("There is no such tenant.")
         return self._tenants[name]
 
-    async def _talk(self, tenant: str, dialogue: Dialogue, line: Line) -> str:
+    async def _talk(self, tenant: str, dialogue: VoiceConversation, line: Line) -> str:
         self.check_room(tenant)
         self._calls[line] = tenant
         overtime = asyncio.create_task(_hang_up_after(line, self._max_call_s + LAST_WORDS_S))
@@ -243,20 +243,22 @@ class Node:
 
         async def write() -> None:
             try:
-                await conversation.journal.run(partial(self._jobs.conversation_ended, tenant, conversation.id))
+                await conversation.recorder.run(partial(self._jobs.conversation_ended, tenant, conversation.id))
             except Exception as error:
                 log.error("Conversation %s could not be stored: %s", conversation.id, where(error))
-                conversation.journal.end("fault")
+                conversation.recorder.end("fault")
             finally:
                 identity.close()
                 del self._live[tenant, conversation.id]
                 if chat := self._chats.pop((tenant, conversation.id), None):
                     chat.dispose()
-                journal, lasted_s = conversation.journal, round(time.monotonic() - started_at, 1)
-                reason = journal.end_reason or "fault"
+                recorder, lasted_s = conversation.recorder, round(time.monotonic() - started_at, 1)
+                reason = recorder.end_reason or "fault"
                 for observer in self._observers:
                     observer.ended(
-                        Ending(tenant, conversation.channel, journal.id, reason, journal.next_turn, lasted_s)
+                        ConversationEnded(
+                            tenant, conversation.channel, recorder.id, reason, recorder.next_turn, lasted_s
+                        )
                     )
 
         writing = asyncio.create_task(write())

@@ -6,17 +6,17 @@ from functools import cached_property
 from agent.brains.protocol import Brain
 from agent.definition.model import Definition
 from agent.language.en import messages
-from agent.senders import Courier
+from agent.senders import Notifier
 from agent.tools.decorator import Tool
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 
 
 @dataclass(frozen=True)
 class Tenant:
     definition: Definition
     brain: Brain
-    memory: Memory
-    courier: Courier
+    memory: TenantMemory
+    notifier: Notifier
     session_secret: str = field(repr=False)
 
     @cached_property
@@ -24,7 +24,7 @@ class Tenant:
         return {tool.name: tool for tool in self.brain.tools}
 
 
-class Speaker:
+class VoiceProfile:
     """What the voice pipeline needs to know of an agent."""
 
     def __init__(self, definition: Definition) -> None:

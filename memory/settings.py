@@ -46,7 +46,7 @@ class MemoryPolicy(BaseModel):
 
 
 @dataclass(frozen=True)
-class TenantMemory:
+class MemorySettings:
     policy: MemoryPolicy = field(default_factory=MemoryPolicy)
     timezone: tzinfo = UTC
     country: str = "GB"

@@ -11,28 +11,28 @@ from memory.crm.account import Account
 from memory.embeddings.embedder import Embedder
 from memory.errors import StoreUnavailable
 from memory.gate_policy import RecallPolicy
-from memory.recall.invalidation import Watch
+from memory.recall.invalidation import ChangeListener
 from memory.recall.search import Item, search
-from memory.settings import TenantMemory
+from memory.settings import MemorySettings
 from memory.stores.database import Transaction
 from memory.stores.opening import Stores
 
 
 @dataclass(frozen=True)
-class Memory:
+class TenantMemory:
     tenant: str
     stores: Stores
-    watch: Watch
+    changes: ChangeListener
     embedder: Embedder
     recall: RecallPolicy = field(default_factory=RecallPolicy)
-    keeping: TenantMemory = field(default_factory=TenantMemory)
+    settings: MemorySettings = field(default_factory=MemorySettings)
     limit_sources: bool = True
     clock: Callable[[], datetime] = field(default_factory=lambda: partial(datetime.now, UTC))
     crm: Account | None = None
 
     def now(self) -> datetime:
         """In the tenant's time zone."""
-        return self.clock().astimezone(self.keeping.timezone)
+        return self.clock().astimezone(self.settings.timezone)
 
     def transaction(self) -> AbstractAsyncContextManager[Transaction]:
         return self.stores.database.tenant(self.tenant)
@@ -46,5 +46,5 @@ class Memory:
                 await asyncio.wait_for(self.crm.refresh_records(customer_id), wait_s)
 
     async def search(self, customer_id: str, question: str, channel: str | None = None, k: int = 10) -> list[Item]:
-        database, timezone = self.stores.database, self.keeping.timezone
+        database, timezone = self.stores.database, self.settings.timezone
         return await search(database, self.embedder, self.tenant, customer_id, question, channel, k, timezone)

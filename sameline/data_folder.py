@@ -11,7 +11,7 @@ from pydantic import BaseModel, SecretStr
 
 from agent.definition.model import Definition
 from memory.errors import SetupError
-from memory.settings import MemoryPolicy, TenantMemory
+from memory.settings import MemoryPolicy, MemorySettings
 
 
 class Served(BaseModel):
@@ -31,8 +31,8 @@ class Served(BaseModel):
             memory=definition.memory,
         )
 
-    def keeping(self) -> TenantMemory:
-        return TenantMemory(self.memory, ZoneInfo(self.timezone), self.country, self.consent_required)
+    def memory_settings(self) -> MemorySettings:
+        return MemorySettings(self.memory, ZoneInfo(self.timezone), self.country, self.consent_required)
 
 
 class DataFolder:

@@ -9,7 +9,7 @@ from gateway.channel.messaging import Messenger
 from gateway.messaging.service import Messaging
 from gateway.node import Node
 from gateway.tenant import Tenant
-from memory.recall.invalidation import Watch
+from memory.recall.invalidation import ChangeListener
 from sameline.demo_inbox import DemoInbox
 from sameline.settings import Settings
 from sameline.telemetry.metrics import Metrics
@@ -27,7 +27,7 @@ class System:
     messaging: Messaging
     messengers: Mapping[str, Mapping[str, Messenger]]
     """By tenant, and then by channel: those that are turned on."""
-    watch: Watch
+    changes: ChangeListener
     metrics: Metrics
     sip: SipServer | None
     demo: DemoInbox | None

@@ -16,7 +16,7 @@ from adapters.messaging.routes import NAME, parsed
 from adapters.request_body import read_body
 from adapters.signatures import require_header, signature
 from gateway.channel import AccountHandle, CallerId, Channel, SendFailed, SetupError
-from gateway.channel.messaging import MAX_STORED_CHARACTERS, Incoming, Mailbox, Outgoing, Report, Rules
+from gateway.channel.messaging import MAX_STORED_CHARACTERS, DeliveryReport, Incoming, Mailbox, Outgoing, Rules
 
 log = logging.getLogger(__name__)
 
@@ -77,10 +77,10 @@ class _Status(BaseModel):
     reply_id: str | None = Field(None, alias="biz_opaque_callback_data")
     code: int | None = Field(None, validation_alias=AliasPath("errors", 0, "code"))
 
-    def report(self) -> Report | None:
+    def report(self) -> DeliveryReport | None:
         if self.reply_id and self.status == "failed":
-            return Report(self.reply_id, f"WhatsApp could not deliver it (error {self.code})")
-        return Report(self.reply_id) if self.reply_id and self.status in ("delivered", "read") else None
+            return DeliveryReport(self.reply_id, f"WhatsApp could not deliver it (error {self.code})")
+        return DeliveryReport(self.reply_id) if self.reply_id and self.status in ("delivered", "read") else None
 
 
 class _Change(BaseModel):

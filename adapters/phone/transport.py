@@ -26,7 +26,7 @@ _MAX_UNREAD_FRAMES = 500
 _KEYS = frozenset(key.value for key in KeypadEntry)
 
 
-class Speaker(Protocol):
+class OutputBuffer(Protocol):
     """The buffer from which the far end is played to, in real time. Neither method raises once the call is over."""
 
     async def play(self, pcm: bytes) -> None: ...
@@ -36,7 +36,7 @@ class Speaker(Protocol):
 
 
 class PhoneTransport(BaseTransport):
-    def __init__(self, speaker: Speaker, sample_rate: int) -> None:
+    def __init__(self, speaker: OutputBuffer, sample_rate: int) -> None:
         super().__init__()
         params = TransportParams(
             audio_in_enabled=True,
@@ -98,7 +98,7 @@ class _Input(BaseInputTransport):
 
 
 class _Output(BaseOutputTransport):
-    def __init__(self, params: TransportParams, speaker: Speaker) -> None:
+    def __init__(self, params: TransportParams, speaker: OutputBuffer) -> None:
         super().__init__(params)
         self._speaker = speaker
         self._played_by = 0.0

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from gateway.channel import Caption, Clue, Device, Gateway, Refused, Remark, Reply, Request
+from gateway.channel import Caption, Clue, Device, Gateway, Refused, Reply, Request, TranscriptLine
 
 
 class Credentials(BaseModel):
@@ -25,24 +25,24 @@ class Hello(Credentials):
     key: str | None = Field(None, pattern=r"^[\w-]{1,64}$")
 
 
-class Message(BaseModel):
+class ChatMessage(BaseModel):
     type: Literal["message"]
     text: str
     request: Request | None = None
 
 
-class End(BaseModel):
+class EndChat(BaseModel):
     type: Literal["end"]
 
 
-class Call(BaseModel):
+class CallOffer(BaseModel):
     """With no offer, the audio goes over the socket itself."""
 
     type: Literal["call"]
     sdp: str | None = None
 
 
-class Candidate(BaseModel):
+class IceCandidate(BaseModel):
     type: Literal["candidate"]
     candidate: str = Field(max_length=1000)
 
@@ -51,8 +51,8 @@ class HangUp(BaseModel):
     type: Literal["hang_up"]
 
 
-Incoming = Hello | Message | End | Call | Candidate | HangUp
-_PLAIN: TypeAdapter[Incoming] = TypeAdapter(Annotated[Hello | Message | End, Field(discriminator="type")])
+Incoming = Hello | ChatMessage | EndChat | CallOffer | IceCandidate | HangUp
+_PLAIN: TypeAdapter[Incoming] = TypeAdapter(Annotated[Hello | ChatMessage | EndChat, Field(discriminator="type")])
 _EXTENDED: TypeAdapter[Incoming] = TypeAdapter(Annotated[Incoming, Field(discriminator="type")])
 
 
@@ -72,9 +72,9 @@ def reply_fields(reply: Reply) -> dict[str, Any]:
     return {key: value for key, value in asdict(reply).items() if value or key == "text"}
 
 
-def remark_fields(remark: Remark) -> dict[str, Any]:
-    return {"by": remark.by, **reply_fields(remark.reply), "expects": remark.expects}
+def line_fields(transcript_line: TranscriptLine) -> dict[str, Any]:
+    return {"by": transcript_line.by, **reply_fields(transcript_line.reply), "expects": transcript_line.expects}
 
 
 def caption_fields(caption: Caption) -> dict[str, Any]:
-    return {"number": caption.number, "final": caption.final, **remark_fields(caption.remark)}
+    return {"number": caption.number, "final": caption.final, **line_fields(caption.transcript_line)}

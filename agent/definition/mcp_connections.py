@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from agent.definition.model import Definition
-from agent.tools.remote.mcp_tools import Endpoint
+from agent.tools.remote.mcp_tools import McpEndpoint
 
 if TYPE_CHECKING:
     from agent.tools.remote.mcp_connection import Connection
@@ -18,7 +18,7 @@ FIRST_TRY_S = 20.0
 class Connections:
     def __init__(self, on_offers: Callable[[], None] = lambda: None) -> None:
         self._on_offers = on_offers
-        self._open: dict[Endpoint, Connection] = {}
+        self._open: dict[McpEndpoint, Connection] = {}
 
     async def connect(self, definition: Definition, wait_s: float = FIRST_TRY_S) -> None:
         """Returns once each new server has been tried, or after `wait_s`. None of them need be there."""

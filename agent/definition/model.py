@@ -25,7 +25,7 @@ from agent.tools.decorator import Tool
 from agent.tools.phrases import fixed_phrases
 from agent.tools.remote.declared import HttpTool, McpServer
 from agent.tools.remote.http import http_tool
-from agent.tools.remote.mcp_tools import Server
+from agent.tools.remote.mcp_tools import McpToolSource
 from agent.yaml_loader import Place, YamlFile, did_you_mean
 from memory.errors import SetupError
 from memory.gate_policy import RecallPolicy
@@ -120,7 +120,7 @@ class Definition:
     phone: PhonePolicy = field(default_factory=PhonePolicy)
     guardrails: Guardrails = field(default_factory=Guardrails, compare=False)
     transcription_notice: str = ""
-    mcp_servers: tuple[Server, ...] = ()
+    mcp_servers: tuple[McpToolSource, ...] = ()
     """Until one has been asked for its tools, they stand in `tools` with no arguments, and fail."""
     folder: Path | None = None
     read_at_ns: int = 0
@@ -158,7 +158,7 @@ def load_definition(folder: Path | str, *, in_worker: bool = False) -> Definitio
 
 def _definition(file: YamlFile, settings: AgentFile, code: Code, read_at_ns: int) -> Definition:
     http, mcp = Place(file, ("http_tools",)), Place(file, ("mcp_servers",))
-    servers = tuple(Server(server, mcp / index) for index, server in enumerate(settings.mcp_servers))
+    servers = tuple(McpToolSource(server, mcp / index) for index, server in enumerate(settings.mcp_servers))
     tools = _each_name_once(
         *code.tools,
         *(http_tool(tool, http / index) for index, tool in enumerate(settings.http_tools)),

@@ -11,30 +11,30 @@ from agent.flows import data_rights, recall
 from agent.flows.hand_off import hand_off
 from agent.language.en import messages
 from agent.reply import End
-from agent.state import Interjection, Say, Scene
+from agent.state import NeedsCustomerInput, ScriptedReply, TurnContext
 from agent.tools.context import Context
 from agent.tools.decorator import Tool
 
-Handler = Callable[[Scene], Awaitable[str | Say]]
+Handler = Callable[[TurnContext], Awaitable[str | ScriptedReply]]
 
 
 @dataclass(frozen=True)
-class DeskContext(Context):
+class BuiltInContext(Context):
     """What a built-in tool gets in place of a plain `Context`."""
 
-    scene: Scene
+    context: TurnContext
 
 
-async def verify(scene: Scene) -> str:
+async def verify(context: TurnContext) -> str:
     """Verify who the customer is. Use it when they ask to, or want anything personal and are not yet verified."""
-    recall.verified_pack(scene)
-    return messages.HOW_CAN_I_HELP if scene.resuming else f"You're verified. {messages.HOW_CAN_I_HELP}"
+    recall.verified_pack(context)
+    return messages.HOW_CAN_I_HELP if context.resuming else f"You're verified. {messages.HOW_CAN_I_HELP}"
 
 
-async def end_conversation(scene: Scene) -> Say:
+async def end_conversation(context: TurnContext) -> ScriptedReply:
     """Say goodbye and end the conversation, once the customer has finished."""
-    scene.action = End()
-    return Say(messages.GOODBYE)
+    context.action = End()
+    return ScriptedReply(messages.GOODBYE)
 
 
 _EXAMPLES: dict[Handler, tuple[str, ...]] = {
@@ -96,10 +96,10 @@ def built_in_tools() -> tuple[Tool, ...]:
 
 
 def _as_tool(handler: Handler, examples: tuple[str, ...]) -> Tool:
-    async def call(context: Context, arguments: Mapping[str, Any]) -> str:
-        result = await handler(cast(DeskContext, context).scene)
-        if isinstance(result, Say):
-            raise Interjection(result, deferred=False)
+    async def call(tool_context: Context, arguments: Mapping[str, Any]) -> str:
+        result = await handler(cast(BuiltInContext, tool_context).context)
+        if isinstance(result, ScriptedReply):
+            raise NeedsCustomerInput(result, deferred=False)
         return result
 
     name = handler.__name__

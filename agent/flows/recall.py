@@ -6,7 +6,7 @@ from agent.flows import consent
 from agent.flows.verification import ask_to_verify, try_reference
 from agent.flows.yes_no import after
 from agent.language.en import messages, statements
-from agent.state import Interjection, Scene
+from agent.state import NeedsCustomerInput, TurnContext
 from memory.conversation_log.store import Earlier
 from memory.recall.pack import Pack
 from memory.records.store import Record, reference_key
@@ -20,61 +20,65 @@ _EPISODES_TOLD = {True: 1, False: 3}
 """By whether the reply is spoken."""
 
 
-def verified_pack(scene: Scene) -> Pack:
+def verified_pack(context: TurnContext) -> Pack:
     """Stops the tool, and asks the customer to verify, unless the gate is open."""
-    if (pack := scene.visit.identity.verified_pack()) is None:
-        raise Interjection(ask_to_verify(scene))
+    if (pack := context.conversation.identity.verified_pack()) is None:
+        raise NeedsCustomerInput(ask_to_verify(context))
     return pack
 
 
-async def look_up_records(scene: Scene) -> str:
+async def look_up_records(context: TurnContext) -> str:
     """Look up the customer's existing records, such as a quote, order, booking or ticket."""
-    visit = scene.visit
-    pack = visit.identity.verified_pack()
-    if pack and (question := consent.before_records(scene, pack)):
-        raise Interjection(question)
+    conversation = context.conversation
+    pack = conversation.identity.verified_pack()
+    if pack and (question := consent.before_records(context, pack)):
+        raise NeedsCustomerInput(question)
     verified = pack is not None
-    records = await visit.records.list()
-    if not verified and not _referred_to(scene.text, records) and (opened := await try_reference(scene)) is not None:
+    records = await conversation.records.list()
+    if (
+        not verified
+        and not _referred_to(context.text, records)
+        and (opened := await try_reference(context)) is not None
+    ):
         if not opened:
-            raise Interjection(after(messages.NO_SUCH_REFERENCE, ask_to_verify(scene)))
-        records = await visit.records.list()
-    of_kind = [record for record in records if statements.names_kind(scene.text, record.kind)]
-    told = (_referred_to(scene.text, records) or of_kind or records)[: _RECORDS_TOLD[visit.spoken]]
-    if not told or not (verified or _referred_to(scene.text, records) or of_kind):
-        verified_pack(scene)
+            raise NeedsCustomerInput(after(messages.NO_SUCH_REFERENCE, ask_to_verify(context)))
+        records = await conversation.records.list()
+    of_kind = [record for record in records if statements.names_kind(context.text, record.kind)]
+    told = (_referred_to(context.text, records) or of_kind or records)[: _RECORDS_TOLD[conversation.spoken]]
+    if not told or not (verified or _referred_to(context.text, records) or of_kind):
+        verified_pack(context)
         return messages.NO_RECORDS
-    scene.recalled = True
-    scene.follow_up = verified
-    scene.references += [record.reference for record in told]
-    scene.state.mentioned = told[0].conversation_id
-    return " ".join(_describe(record, scene.now) for record in told)
+    context.recalled = True
+    context.follow_up = verified
+    context.references += [record.reference for record in told]
+    context.state.mentioned = told[0].conversation_id
+    return " ".join(_describe(record, context.now) for record in told)
 
 
-async def recall_conversations(scene: Scene) -> str:
+async def recall_conversations(context: TurnContext) -> str:
     """Say what was discussed with the customer in earlier conversations, and what is remembered about them."""
-    identity = scene.visit.identity
-    if question := consent.before_recall(scene, verified_pack(scene)):
-        raise Interjection(question)
-    await identity.settle(_SEARCH_S, scene.text, scene.visit.channel)
+    identity = context.conversation.identity
+    if question := consent.before_recall(context, verified_pack(context)):
+        raise NeedsCustomerInput(question)
+    await identity.settle(_SEARCH_S, context.text, context.conversation.channel)
     shown = identity.disclose(identity.decide())
-    scene.recalled = True
-    episodes = shown.episodes[: _EPISODES_TOLD[scene.visit.spoken]]
+    context.recalled = True
+    episodes = shown.episodes[: _EPISODES_TOLD[context.conversation.spoken]]
     return " ".join(map(_sentence, (*episodes, *shown.facts))) or messages.NOTHING_REMEMBERED
 
 
-async def changes_since(scene: Scene, earlier: Earlier) -> dict[str, str]:
+async def changes_since(context: TurnContext, earlier: Earlier) -> dict[str, str]:
     """By reference: what has become of the records that a resumed conversation had spoken of."""
     spoken_of = {reference for turn in earlier.turns for reference in turn.record_references}
-    if not spoken_of or scene.visit.identity.verified_pack() is None:
+    if not spoken_of or context.conversation.identity.verified_pack() is None:
         return {}
-    live = {record.reference: record for record in await scene.visit.records.list(wait_s=_CRM_S)}
+    live = {record.reference: record for record in await context.conversation.records.list(wait_s=_CRM_S)}
     changes = {reference: f"Reference {reference} is no longer on file." for reference in spoken_of - live.keys()}
     for record in (live[reference] for reference in sorted(spoken_of & live.keys())):
-        lead = f"Your {record.kind} from {short_day(record.created_at, scene.now)} has"
+        lead = f"Your {record.kind} from {short_day(record.created_at, context.now)} has"
         if (record.updated_at or record.created_at) > earlier.last_at:
-            changes[record.reference] = f"{lead} changed. It is now: {_state(record, scene.now)}"
-        elif record.expires_at and earlier.last_at < record.expires_at <= scene.now:
+            changes[record.reference] = f"{lead} changed. It is now: {_state(record, context.now)}"
+        elif record.expires_at and earlier.last_at < record.expires_at <= context.now:
             changes[record.reference] = f"{lead} expired."
     return changes
 

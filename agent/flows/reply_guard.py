@@ -9,17 +9,17 @@ from agent.flows.guard import first_objection
 from agent.guardrails.figures import Given, Stated, is_figure, joins_figures
 from agent.guardrails.rules import UNCONFIRMED
 from agent.reply import Expectation
-from agent.state import Scene
+from agent.state import TurnContext
 
 _WORD = re.compile(r"\s*\S+\s*")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])[.!?][\"')*]*\s+|\n\s*|[。！？]")
 _ENDS_A_SENTENCE = re.compile(r"[^\W\d_]{2}[.!?]$")
 
 
-async def guarded(reply: AsyncIterator[str], scene: Scene, turn: BrainTurn) -> AsyncIterator[str]:
+async def guarded(reply: AsyncIterator[str], context: TurnContext, turn: BrainTurn) -> AsyncIterator[str]:
     """At the first fault the brain is stopped, and the guardrail's words take the place of the rest."""
-    rails = scene.visit.definition.guardrails
-    judge, said = _Judge(scene, turn), ""
+    rails = context.conversation.definition.guardrails
+    judge, said = _Judge(context, turn), ""
     parts = _parts(reply, by_sentence=rails.barred.has_phrases or bool(rails.checks("reply")))
     try:
         async for part in parts:
@@ -35,36 +35,36 @@ async def guarded(reply: AsyncIterator[str], scene: Scene, turn: BrainTurn) -> A
             await reply.aclose()
     turn.expecting, turn.sources = Expectation(), []
     turn.notes.clear()
-    scene.attachments.clear()
+    context.attachments.clear()
     yield f"... {objection}" if _last_sentence(said).strip() else objection
 
 
 class _Judge:
-    def __init__(self, scene: Scene, turn: BrainTurn) -> None:
-        self._scene = scene
+    def __init__(self, context: TurnContext, turn: BrainTurn) -> None:
+        self._context = context
         self._turn = turn
-        self._rails = scene.visit.definition.guardrails
+        self._rails = context.conversation.definition.guardrails
         self._given: list[Given] = []
         self._calls_read = -1
 
     async def objection(self, said: str, part: str) -> str | None:
         sentence = _last_sentence(said) + part
         if rule := self._rails.barred.named_in(sentence):
-            self._scene.stopped_by = "barred"
+            self._context.stopped_by = "barred"
             return rule.say
         if self._rails.policy.check_figures and is_figure(part) and not await self._is_grounded(sentence):
-            self._scene.stopped_by, self._turn.unanswered = "figures", True
+            self._context.stopped_by, self._turn.unanswered = "figures", True
             return await self._in_place_of_figure(said)
-        return await first_objection(self._scene, "reply", text=(said + part).strip())
+        return await first_objection(self._context, "reply", text=(said + part).strip())
 
     async def _is_grounded(self, sentence: str) -> bool:
-        scene = self._scene
-        stated = Stated.of(sentence, scene.visit.definition.country)
+        context = self._context
+        stated = Stated.of(sentence, context.conversation.definition.country)
         if not stated or stated.all_in(self._rails.documented):
             return True
-        if self._calls_read != len(scene.calls):
-            results = [call.result for call in scene.calls if call.status == "done" or call.final]
-            self._given, self._calls_read = [Given.of(results=results), *self._given[1:]], len(scene.calls)
+        if self._calls_read != len(context.calls):
+            results = [call.result for call in context.calls if call.status == "done" or call.final]
+            self._given, self._calls_read = [Given.of(results=results), *self._given[1:]], len(context.calls)
         if not stated.all_in(self._rails.documented, *self._given) and len(self._given) == 1:
             self._given.append(await asyncio.to_thread(self._given_earlier))
         return stated.all_in(self._rails.documented, *self._given)
@@ -79,10 +79,10 @@ class _Judge:
 
     async def _in_place_of_figure(self, said: str) -> str:
         """What a tool has just said in words, so that a booking which was made is not left untold."""
-        done = [call.result for call in self._scene.calls if call.status == "done" and not call.final]
+        done = [call.result for call in self._context.calls if call.status == "done" and not call.final]
         if not done or done[-1].startswith(("{", "[")) or not done[-1].endswith((".", "!", "?")) or done[-1] in said:
             return UNCONFIRMED
-        if self._rails.barred.named_in(done[-1]) or await first_objection(self._scene, "reply", text=done[-1]):
+        if self._rails.barred.named_in(done[-1]) or await first_objection(self._context, "reply", text=done[-1]):
             return UNCONFIRMED
         return f"Sorry, let me correct that. {done[-1]}"
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from agent.brains.protocol import ToolCall
-from agent.flows.built_ins import DeskContext
+from agent.flows.built_ins import BuiltInContext
 from agent.flows.collect_name import missing_introduction
 from agent.flows.guard import refused_call
 from agent.flows.verification import ask_to_verify
@@ -21,14 +21,14 @@ from agent.flows.yes_no import saying, yes_no
 from agent.language.en import messages
 from agent.reply import Reply
 from agent.safe_errors import where
-from agent.senders import Courier
-from agent.state import Errand, Interjection, Outcome, Resume, Say, Scene
+from agent.senders import Notifier
+from agent.state import NeedsCustomerInput, Outcome, PendingToolCall, ResumePending, ScriptedReply, TurnContext
 from agent.tools.arguments import in_words
 from agent.tools.context import Context
 from agent.tools.decorator import OutcomeUnknown, Tool, ToolFailed, failure_of
 from agent.write_keys import BeforeWrite
 from memory.errors import NotVerified, StoreUnavailable
-from memory.live.recorder import Journal
+from memory.live.recorder import ConversationRecorder
 from memory.live.step_up import TooManyAttempts
 from memory.records.store import Record
 from memory.text.redaction import CARD, SECURITY_CODE
@@ -40,163 +40,173 @@ MAX_RESULT_CHARACTERS = 20_000
 Result = TypeVar("Result")
 
 
-class Runner:
+class ToolRunner:
     """For one turn. `done_before` holds the calls of a reply that was cut off before the customer heard of them."""
 
-    def __init__(self, scene: Scene, tools: Mapping[str, Tool], done_before: tuple[ToolCall, ...] = ()) -> None:
-        self._scene = scene
+    def __init__(self, context: TurnContext, tools: Mapping[str, Tool], done_before: tuple[ToolCall, ...] = ()) -> None:
+        self._context = context
         self._tools = tools
         self._done_before = done_before
         self._one_at_a_time = asyncio.Lock()
         self.running: asyncio.Task[ToolCall] | None = None
         self.final: ToolCall | None = None
-        """The call that ended in the desk's own words. Nothing runs after it."""
+        """The call that ended in a flow's own words. Nothing runs after it."""
         self.before_write: BeforeWrite | None = None
 
     async def __call__(self, name: str, arguments: Mapping[str, Any]) -> ToolCall:
-        return await self.run(Errand(self._scene.text, name, arguments))
+        return await self.run(PendingToolCall(self._context.text, name, arguments))
 
-    async def run(self, errand: Errand) -> ToolCall:
+    async def run(self, pending_call: PendingToolCall) -> ToolCall:
         """It runs as a task of its own, so that cancelling a brain cannot stop a tool halfway."""
         async with self._one_at_a_time:
             if self.running and not self.running.done():
                 await asyncio.wait([self.running])
             if self.final:
                 return self.final
-            self.running = asyncio.create_task(self._run(errand))
+            self.running = asyncio.create_task(self._run(pending_call))
             return await asyncio.shield(self.running)
 
-    def question_before(self, errand: Errand) -> Say | None:
-        """What the desk would ask before it ran this. Nothing is run."""
+    def question_before(self, pending_call: PendingToolCall) -> ScriptedReply | None:
+        """What a flow would ask before it ran this. Nothing is run."""
         try:
-            tool = self._tools[errand.tool]
-            self._check(tool, self._masked(tool, self._validated(tool, errand)), errand)
+            tool = self._tools[pending_call.tool]
+            self._check(tool, self._masked(tool, self._validated(tool, pending_call)), pending_call)
         except (KeyError, ValidationError):
             return None
-        except Interjection as interjection:
-            return interjection.say
+        except NeedsCustomerInput as question:
+            return question.say
         return None
 
-    def is_built_in(self, errand: Errand) -> bool:
-        return errand.tool in self._tools and self._tools[errand.tool].built_in
+    def is_built_in(self, pending_call: PendingToolCall) -> bool:
+        return pending_call.tool in self._tools and self._tools[pending_call.tool].built_in
 
-    async def _run(self, errand: Errand) -> ToolCall:
+    async def _run(self, pending_call: PendingToolCall) -> ToolCall:
         started_at = monotonic()
-        call = await self._attempt(errand)
-        self._scene.call_times.append((call, started_at, monotonic()))
-        if call not in self._scene.calls:
-            self._scene.calls.append(call)
+        call = await self._attempt(pending_call)
+        self._context.call_times.append((call, started_at, monotonic()))
+        if call not in self._context.calls:
+            self._context.calls.append(call)
         if call.final:
             self.final = call
         return call
 
-    async def _attempt(self, errand: Errand) -> ToolCall:
-        scene = self._scene
-        if (tool := self._tools.get(errand.tool)) is None:
-            return ToolCall(errand.tool, errand.arguments, f"There is no tool called {errand.tool}.", "invalid")
+    async def _attempt(self, pending_call: PendingToolCall) -> ToolCall:
+        context = self._context
+        if (tool := self._tools.get(pending_call.tool)) is None:
+            return ToolCall(
+                pending_call.tool, pending_call.arguments, f"There is no tool called {pending_call.tool}.", "invalid"
+            )
         try:
-            model = self._validated(tool, errand)
+            model = self._validated(tool, pending_call)
         except ValidationError as error:
-            return _invalid(errand, {".".join(map(str, each["loc"])): each["msg"] for each in error.errors()})
+            return _invalid(pending_call, {".".join(map(str, each["loc"])): each["msg"] for each in error.errors()})
         shown = self._masked(tool, model)
         call = ToolCall(tool.name, shown.model_dump(mode="json", exclude_none=True, warnings=False), "")
-        for done in (*self._done_before, *scene.calls) if tool.writes else ():
+        for done in (*self._done_before, *context.calls) if tool.writes else ():
             if (done.name, done.arguments) == (call.name, call.arguments) and done.status in ("done", "failed"):
                 return done
         try:
             if tool.refusals and (refused := await _in_time(tool, tool.refusals(dict(model)), writing=False)):
-                return _invalid(errand, refused)
-            if refusal := None if tool.built_in else await refused_call(scene, tool.name, dict(shown)):
+                return _invalid(pending_call, refused)
+            if refusal := None if tool.built_in else await refused_call(context, tool.name, dict(shown)):
                 return replace(call, result=refusal, status="invalid", final=True)
-            self._check(tool, shown, errand)
-            return replace(call, result=await self._execute(tool, model, errand, call))
-        except Interjection as interjection:
-            scene.state.question = interjection.say if interjection.say.then else None
-            scene.state.errand = errand if interjection.deferred and interjection.say.then else None
-            status = "deferred" if interjection.deferred else "done"
-            return ToolCall(call.name, call.arguments, interjection.say.text, status, final=True)  # type: ignore[arg-type]
+            self._check(tool, shown, pending_call)
+            return replace(call, result=await self._execute(tool, model, pending_call, call))
+        except NeedsCustomerInput as question:
+            context.state.question = question.say if question.say.then else None
+            context.state.pending_call = pending_call if question.deferred and question.say.then else None
+            status = "deferred" if question.deferred else "done"
+            return ToolCall(call.name, call.arguments, question.say.text, status, final=True)  # type: ignore[arg-type]
         except Exception as error:
             return await self._failed(tool, call, error)
 
     async def _failed(self, tool: Tool, call: ToolCall, error: Exception) -> ToolCall:
-        visit = self._scene.visit
+        conversation = self._context.conversation
         if isinstance(error, TooManyAttempts | StoreUnavailable):
             words = messages.STORE_DOWN if isinstance(error, StoreUnavailable) else messages.TOO_MANY_TRIES
             return replace(call, result=words, status="failed", final=True)
         failure = error if isinstance(error, ToolFailed) else ToolFailed(where(error))
         if not (tool.writes and isinstance(failure, OutcomeUnknown)):
             log.error("The tool %s failed: %s", tool.name, failure)
-            return replace(call, result=self._scene.state.cards.masked(failure.result), status="failed")
+            return replace(call, result=self._context.state.cards.masked(failure.result), status="failed")
         log.error("It is not known whether the tool %s did its work: %s", tool.name, failure)
-        await announce_unknown_outcome(visit.courier, visit.journal, visit.memory.tenant, visit.channel, tool.name)
+        await announce_unknown_outcome(
+            conversation.notifier, conversation.recorder, conversation.memory.tenant, conversation.channel, tool.name
+        )
         return replace(call, result=messages.OUTCOME_UNKNOWN, status="unknown", final=True)
 
-    def _validated(self, tool: Tool, errand: Errand) -> BaseModel:
-        arguments = self._scene.state.cards.filled_in(tool.arguments, errand.arguments)
-        return tool.arguments.model_validate(arguments, context={"country": self._scene.visit.definition.country})
+    def _validated(self, tool: Tool, pending_call: PendingToolCall) -> BaseModel:
+        arguments = self._context.state.cards.filled_in(tool.arguments, pending_call.arguments)
+        return tool.arguments.model_validate(
+            arguments, context={"country": self._context.conversation.definition.country}
+        )
 
     def _masked(self, tool: Tool, model: BaseModel) -> BaseModel:
         """As all but the tool itself may see it."""
-        return model.model_copy(update=self._scene.state.cards.placeholders(tool.arguments, dict(model)))
+        return model.model_copy(update=self._context.state.cards.placeholders(tool.arguments, dict(model)))
 
     async def _commit(self, tool: Tool) -> None:
         """For a write to the records, which a tool may make though it is marked as only reading."""
-        await self._scene.commit()
+        await self._context.commit()
         if self.before_write and not tool.writes:
             await self.before_write(tool.name, _nothing)
 
-    def _check(self, tool: Tool, model: BaseModel, errand: Errand) -> None:
-        scene = self._scene
-        if tool.verified and scene.visit.identity.verified_pack() is None:
-            raise Interjection(ask_to_verify(scene))
-        if tool.needs_name and (question := missing_introduction(scene)):
-            raise Interjection(question)
-        if tool.confirm and not errand.confirmed:
-            raise Interjection(yes_no(_read_back(tool, model, scene.state.cards.ending), _confirmed, saying(None)))
+    def _check(self, tool: Tool, model: BaseModel, pending_call: PendingToolCall) -> None:
+        context = self._context
+        if tool.verified and context.conversation.identity.verified_pack() is None:
+            raise NeedsCustomerInput(ask_to_verify(context))
+        if tool.needs_name and (question := missing_introduction(context)):
+            raise NeedsCustomerInput(question)
+        if tool.confirm and not pending_call.confirmed:
+            raise NeedsCustomerInput(
+                yes_no(_read_back(tool, model, context.state.cards.ending), _confirmed, saying(None))
+            )
 
-    async def _execute(self, tool: Tool, model: BaseModel, errand: Errand, call: ToolCall) -> str:
-        scene, visit = self._scene, self._scene.visit
-        cards, key = scene.state.cards, secrets.token_hex(16)
+    async def _execute(self, tool: Tool, model: BaseModel, pending_call: PendingToolCall, call: ToolCall) -> str:
+        context, conversation = self._context, self._context.conversation
+        cards, key = context.state.cards, secrets.token_hex(16)
         if tool.writes:
-            await scene.commit()
-            key = await visit.write_keys.begin(
+            await context.commit()
+            key = await conversation.write_keys.begin(
                 call, cards.ending * (CARD in call.arguments.values()), self.before_write
             )
-        if tool.verified and visit.identity.verified_pack() is None:
-            raise Interjection(ask_to_verify(scene))
-        context = Context(
-            tenant=visit.memory.tenant,
-            conversation_id=visit.journal.id,
-            channel=visit.channel,
-            text=errand.text,
-            now=scene.now,
-            customer_id=visit.identity.decide().customer_id,
-            name=visit.name(),
+        if tool.verified and conversation.identity.verified_pack() is None:
+            raise NeedsCustomerInput(ask_to_verify(context))
+        tool_context = Context(
+            tenant=conversation.memory.tenant,
+            conversation_id=conversation.recorder.id,
+            channel=conversation.channel,
+            text=pending_call.text,
+            now=context.now,
+            customer_id=conversation.identity.decide().customer_id,
+            name=conversation.name(),
             idempotency_key=key,
-            records=_Records(scene, partial(self._commit, tool)),
+            records=_Records(context, partial(self._commit, tool)),
         )
         try:
-            given = DeskContext(**vars(context), scene=scene) if tool.built_in else context
+            given = BuiltInContext(**vars(tool_context), context=context) if tool.built_in else tool_context
             result = await _in_time(tool, tool.call(given, dict(model)), writing=tool.writes)
         except NotVerified:
             # It has begun, and may have done something, so it is not run again unasked.
-            raise Interjection(ask_to_verify(scene), deferred=not tool.writes) from None
+            raise NeedsCustomerInput(ask_to_verify(context), deferred=not tool.writes) from None
         if isinstance(result, Reply):
-            scene.attachments.append(result)
+            context.attachments.append(result)
         return cards.masked((result.text if isinstance(result, Reply) else result)[:MAX_RESULT_CHARACTERS])
 
 
-async def announce_unknown_outcome(courier: Courier, journal: Journal, tenant: str, channel: str, tool: str) -> None:
-    journal.note("tool_interrupted", tool=tool)
-    details = {"tenant": tenant, "conversation": journal.id, "channel": channel, "tool": tool}
-    await courier.announce({"event": "tool_interrupted"} | details)
+async def announce_unknown_outcome(
+    notifier: Notifier, recorder: ConversationRecorder, tenant: str, channel: str, tool: str
+) -> None:
+    recorder.note("tool_interrupted", tool=tool)
+    details = {"tenant": tenant, "conversation": recorder.id, "channel": channel, "tool": tool}
+    await notifier.announce({"event": "tool_interrupted"} | details)
 
 
 async def _in_time(tool: Tool, work: Awaitable[Result], *, writing: bool) -> Result:
     try:
         async with asyncio.timeout(tool.timeout_s) as deadline:
             return await work
-    except (Interjection, NotVerified, StoreUnavailable, TooManyAttempts):
+    except (NeedsCustomerInput, NotVerified, StoreUnavailable, TooManyAttempts):
         raise
     except Exception as error:
         late = f"it timed out, with a timeout_s of {tool.timeout_s:g}"
@@ -205,18 +215,18 @@ async def _in_time(tool: Tool, work: Awaitable[Result], *, writing: bool) -> Res
     raise ToolFailed(str(failure), failure.result) if unknown and not writing else failure
 
 
-def _invalid(errand: Errand, refused: Mapping[str, str]) -> ToolCall:
+def _invalid(pending_call: PendingToolCall, refused: Mapping[str, str]) -> ToolCall:
     reasons = "; ".join(f"{name}: {reason}" for name, reason in refused.items())
-    return ToolCall(errand.tool, errand.arguments, reasons, "invalid", refused=refused)
+    return ToolCall(pending_call.tool, pending_call.arguments, reasons, "invalid", refused=refused)
 
 
 async def _nothing(tx: object) -> None:
     pass
 
 
-async def _confirmed(scene: Scene) -> Outcome:
-    scene.state.errand = scene.state.errand and replace(scene.state.errand, confirmed=True)
-    return Resume()
+async def _confirmed(context: TurnContext) -> Outcome:
+    context.state.pending_call = context.state.pending_call and replace(context.state.pending_call, confirmed=True)
+    return ResumePending()
 
 
 def _read_back(tool: Tool, model: BaseModel, card_ending: str) -> str:
@@ -243,29 +253,29 @@ def _said(name: str, value: object) -> str:
 class _Records:
     """`ctx.records`. A write waits for the turn's release even in a tool that is not marked as writing."""
 
-    def __init__(self, scene: Scene, commit: Callable[[], Awaitable[None]]) -> None:
-        self._scene = scene
+    def __init__(self, context: TurnContext, commit: Callable[[], Awaitable[None]]) -> None:
+        self._context = context
         self._commit = commit
 
     async def create(
         self, kind: str, summary: str, *, expires_at: datetime | None = None, fields: Mapping[str, Any] | None = None
     ) -> Record:
         await self._commit()
-        record = await self._scene.visit.records.create(kind, summary, expires_at, fields or {})
-        self._scene.references.append(record.reference)
-        self._scene.follow_up = True
+        record = await self._context.conversation.records.create(kind, summary, expires_at, fields or {})
+        self._context.references.append(record.reference)
+        self._context.follow_up = True
         return record
 
     async def list(self, kind: str | None = None) -> list[Record]:
-        records = await self._scene.visit.records.list(kind)
-        self._scene.references += [record.reference for record in records[:5]]
-        self._scene.recalled |= bool(records)
+        records = await self._context.conversation.records.list(kind)
+        self._context.references += [record.reference for record in records[:5]]
+        self._context.recalled |= bool(records)
         return records
 
     async def update(
         self, reference: str, *, summary: str | None = None, fields: Mapping[str, Any] | None = None
     ) -> Record:
         await self._commit()
-        record = await self._scene.visit.records.update(reference, summary, fields or {})
-        self._scene.references.append(record.reference)
+        record = await self._context.conversation.records.update(reference, summary, fields or {})
+        self._context.references.append(record.reference)
         return record

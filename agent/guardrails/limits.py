@@ -5,15 +5,15 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from agent.guardrails.policy import Limit
-from agent.tools.arguments import Argument, Kind, in_words
+from agent.guardrails.policy import ArgumentLimit
+from agent.tools.arguments import Argument, ArgumentKind, in_words
 
 _BOUNDS = {
-    Kind.INTEGER: {"min", "max"},
-    Kind.NUMBER: {"min", "max"},
-    Kind.DATE: {"min_days_ahead", "max_days_ahead"},
-    Kind.DATETIME: {"min_days_ahead", "max_days_ahead"},
-    Kind.TEXT: {"max_length"},
+    ArgumentKind.INTEGER: {"min", "max"},
+    ArgumentKind.NUMBER: {"min", "max"},
+    ArgumentKind.DATE: {"min_days_ahead", "max_days_ahead"},
+    ArgumentKind.DATETIME: {"min_days_ahead", "max_days_ahead"},
+    ArgumentKind.TEXT: {"max_length"},
 }
 
 
@@ -21,14 +21,14 @@ def bounds_for(argument: Argument) -> set[str]:
     return _BOUNDS.get(argument.kind, set()) | ({"max_length"} if argument.many else set())
 
 
-def refusal(limits: Mapping[str, Limit], arguments: Mapping[str, Any], today: date) -> str | None:
+def refusal(limits: Mapping[str, ArgumentLimit], arguments: Mapping[str, Any], today: date) -> str | None:
     for name, limit in limits.items():
         if (value := arguments.get(name)) is not None and (fault := next(_faults(limit, value, today), None)):
             return limit.say or f"Sorry, the {in_words(name)} {fault}."
     return None
 
 
-def _faults(limit: Limit, value: object, today: date) -> Iterator[str]:
+def _faults(limit: ArgumentLimit, value: object, today: date) -> Iterator[str]:
     if limit.max_length is not None and isinstance(value, Sized) and len(value) > limit.max_length:
         yield f"can have at most {limit.max_length} {'characters' if isinstance(value, str) else 'items'}"
     for each in value if isinstance(value, list) else [value]:

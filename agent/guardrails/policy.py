@@ -60,7 +60,7 @@ class Barred(Topic):
     """The whole reply."""
 
 
-class Limit(_Section):
+class ArgumentLimit(_Section):
     min: float | None = None
     max: float | None = None
     max_length: int | None = Field(None, ge=1)
@@ -91,10 +91,10 @@ class GuardrailPolicy(_Section):
     transcription_notice: _Notice | None = None
     """Added to the greeting of a call. Unset: "This call is transcribed." `off` adds nothing."""
     urgent: tuple[Urgent, ...] = ()
-    """Answered at once, before the desk and the brain."""
+    """Answered at once, before the flows and the brain."""
     barred: tuple[Barred, ...] = ()
     """Refused in a customer's message, and stopped in a reply."""
     check_figures: bool = True
     """Stop a reply at a price or a reference that no tool or document gave."""
-    limits: dict[str, dict[str, Limit]] = {}
+    limits: dict[str, dict[str, ArgumentLimit]] = {}
     """By tool, and then by argument."""

@@ -64,7 +64,7 @@ def _lines(page: PageObject) -> list[_Line]:
                 lines[-1].text += part.rstrip("\n")
                 is_open = not part.endswith("\n")
 
-    page.extract_text(visitor_operand_before=_Eraser().visit, visitor_text=add)
+    page.extract_text(visitor_operand_before=_Eraser().conversation, visitor_text=add)
     return [line for line in lines if min(line.above_bottom, line.below_top) >= 0]
 
 
@@ -84,7 +84,7 @@ class _Eraser:
         """For each open span of marked content, whether the file calls it a header, footer or watermark."""
         self._has_picture = self._has_colour = False
 
-    def visit(self, operator: bytes, operands: list[Any], graphics: list[float], placed: list[float]) -> None:
+    def conversation(self, operator: bytes, operands: list[Any], graphics: list[float], placed: list[float]) -> None:
         ink = self._inks[-1]
         if operator in _SHOW_TEXT:
             size = abs(ink.size) * math.hypot(*placed[2:4]) * math.hypot(*graphics[2:4])

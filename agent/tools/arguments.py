@@ -19,7 +19,7 @@ from agent.language.en.postcodes import postcode_in
 from memory.text.redaction import CARD, SECURITY_CODE
 
 
-class Kind(StrEnum):
+class ArgumentKind(StrEnum):
     CHOICE = auto()
     BOOLEAN = auto()
     INTEGER = auto()
@@ -77,38 +77,38 @@ def _required(value: str | None, what: str) -> str:
     return value
 
 
-Postcode = Annotated[str, Kind.POSTCODE, AfterValidator(_postcode)]
-Phone = Annotated[str, Kind.PHONE, AfterValidator(_phone)]
-Email = Annotated[str, Kind.EMAIL, AfterValidator(_email)]
+Postcode = Annotated[str, ArgumentKind.POSTCODE, AfterValidator(_postcode)]
+Phone = Annotated[str, ArgumentKind.PHONE, AfterValidator(_phone)]
+Email = Annotated[str, ArgumentKind.EMAIL, AfterValidator(_email)]
 CardNumber = Annotated[
     str,
-    Kind.CARD_NUMBER,
+    ArgumentKind.CARD_NUMBER,
     WithJsonSchema({"type": "string", "description": f"The placeholder in the customer's message, such as {CARD}."}),
 ]
 """A brain holds only a placeholder. The runner gives the tool the digits."""
 SecurityCode = Annotated[
     str,
-    Kind.SECURITY_CODE,
+    ArgumentKind.SECURITY_CODE,
     WithJsonSchema(
         {"type": "string", "description": f"The placeholder in the customer's message, such as {SECURITY_CODE}."}
     ),
 ]
 
 _SECRETS = {
-    CARD: (Kind.CARD_NUMBER, re.compile(r"(?:(?:credit|debit|payment) )?card(?: number| no)?|pan")),
-    SECURITY_CODE: (Kind.SECURITY_CODE, re.compile(r"(?:card )?(?:cv[vc]2?|csc|security code)")),
+    CARD: (ArgumentKind.CARD_NUMBER, re.compile(r"(?:(?:credit|debit|payment) )?card(?: number| no)?|pan")),
+    SECURITY_CODE: (ArgumentKind.SECURITY_CODE, re.compile(r"(?:card )?(?:cv[vc]2?|csc|security code)")),
 }
 """By placeholder: the type, and the names, that declare an argument for it."""
 
 _PLAIN_KINDS = {
-    bool: Kind.BOOLEAN,
-    int: Kind.INTEGER,
-    float: Kind.NUMBER,
-    Decimal: Kind.NUMBER,
-    date: Kind.DATE,
-    time: Kind.TIME,
-    datetime: Kind.DATETIME,
-    str: Kind.TEXT,
+    bool: ArgumentKind.BOOLEAN,
+    int: ArgumentKind.INTEGER,
+    float: ArgumentKind.NUMBER,
+    Decimal: ArgumentKind.NUMBER,
+    date: ArgumentKind.DATE,
+    time: ArgumentKind.TIME,
+    datetime: ArgumentKind.DATETIME,
+    str: ArgumentKind.TEXT,
 }
 SUPPORTED = (
     "str, int, float, Decimal, bool, date, time, datetime, a Literal, an Enum, "
@@ -121,7 +121,7 @@ class Argument:
     """What a brain must know to get one argument from a customer."""
 
     name: str
-    kind: Kind
+    kind: ArgumentKind
     required: bool
     choices: tuple[Any, ...] = ()
     many: bool = False
@@ -136,7 +136,7 @@ class Argument:
     @property
     def secret(self) -> str | None:
         """The placeholder whose digits it is declared to take."""
-        may_be_named = self.kind in (Kind.TEXT, Kind.DIGITS, Kind.INTEGER)
+        may_be_named = self.kind in (ArgumentKind.TEXT, ArgumentKind.DIGITS, ArgumentKind.INTEGER)
         for placeholder, (kind, names) in _SECRETS.items():
             if not self.many and (self.kind is kind or (may_be_named and names.fullmatch(self.label.lower()))):
                 return placeholder
@@ -166,11 +166,15 @@ def _argument(name: str, field: FieldInfo) -> Argument:
         choices = tuple(choice for choice in get_args(annotation) if choice is not None)
     elif isinstance(annotation, type) and issubclass(annotation, Enum):
         choices = tuple(member.value for member in annotation)
-    kind = Kind.CHOICE if choices else _PLAIN_KINDS.get(annotation)
+    kind = ArgumentKind.CHOICE if choices else _PLAIN_KINDS.get(annotation)
     digits = next((marker.count for marker in markers if isinstance(marker, Digits)), None)
-    if kind is None or (digits and kind is not Kind.TEXT):
+    if kind is None or (digits and kind is not ArgumentKind.TEXT):
         raise TypeError(name)
-    kind = Kind.DIGITS if digits else next((marker for marker in markers if isinstance(marker, Kind)), kind)
+    kind = (
+        ArgumentKind.DIGITS
+        if digits
+        else next((marker for marker in markers if isinstance(marker, ArgumentKind)), kind)
+    )
     ask = next((marker.question for marker in markers if isinstance(marker, Ask)), None)
     return Argument(name, kind, field.is_required(), choices, many, ask, digits)
 

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from datetime import date, time
 
 from agent.language.en import messages
-from agent.tools.arguments import Argument, Kind, arguments_of, in_words
+from agent.tools.arguments import Argument, ArgumentKind, arguments_of, in_words
 from agent.tools.decorator import Tool
 
 _LISTED_CHOICES = 6
 _LISTED_TOOLS = 4
 _HINTS = {
-    Kind.BOOLEAN: "Please say yes or no.",
-    Kind.INTEGER: "I need a whole number.",
-    Kind.NUMBER: "I need a number.",
-    Kind.DATE: "I need a day, such as Tuesday or the 3rd of May.",
-    Kind.TIME: "I need a time, such as half past two.",
-    Kind.POSTCODE: "I need the whole postcode. You can spell it out.",
-    Kind.EMAIL: "I need the whole address. You can spell it out.",
-    Kind.PHONE: "I need the whole number, with its area code.",
+    ArgumentKind.BOOLEAN: "Please say yes or no.",
+    ArgumentKind.INTEGER: "I need a whole number.",
+    ArgumentKind.NUMBER: "I need a number.",
+    ArgumentKind.DATE: "I need a day, such as Tuesday or the 3rd of May.",
+    ArgumentKind.TIME: "I need a time, such as half past two.",
+    ArgumentKind.POSTCODE: "I need the whole postcode. You can spell it out.",
+    ArgumentKind.EMAIL: "I need the whole address. You can spell it out.",
+    ArgumentKind.PHONE: "I need the whole number, with its area code.",
 }
 
 
@@ -26,26 +26,37 @@ def question(argument: Argument) -> str:
     if argument.ask:
         return argument.ask
     label = argument.label
-    if argument.kind is Kind.CHOICE:
+    if argument.kind is ArgumentKind.CHOICE:
         listed = len(argument.choices) <= _LISTED_CHOICES
         return f"Which {label}: {either(argument.choices)}?" if listed else f"Which {label} would you like?"
-    if argument.kind is Kind.BOOLEAN:
+    if argument.kind is ArgumentKind.BOOLEAN:
         return f"{label.capitalize()}: yes or no?"
-    if argument.kind is Kind.INTEGER and label.endswith("s"):
+    if argument.kind is ArgumentKind.INTEGER and label.endswith("s"):
         return f"How many {label.removeprefix('number of ').removeprefix('num ')}?"
-    if argument.kind is Kind.TIME and label.endswith(("time", "when", "at")):
+    if argument.kind is ArgumentKind.TIME and label.endswith(("time", "when", "at")):
         return "What time?"
-    if argument.kind in (Kind.DATE, Kind.DATETIME) and label in ("when", "on", "at", "day", "date", "time", "start"):
+    if argument.kind in (ArgumentKind.DATE, ArgumentKind.DATETIME) and label in (
+        "when",
+        "on",
+        "at",
+        "day",
+        "date",
+        "time",
+        "start",
+    ):
         return "Which day?"
-    if argument.kind is Kind.DATE and not re.search(r"date|day", label):
+    if argument.kind is ArgumentKind.DATE and not re.search(r"date|day", label):
         return f"What's the {label} date?"
-    personal = argument.kind in (Kind.POSTCODE, Kind.EMAIL, Kind.PHONE) or label in ("name", "address")
+    personal = argument.kind in (ArgumentKind.POSTCODE, ArgumentKind.EMAIL, ArgumentKind.PHONE) or label in (
+        "name",
+        "address",
+    )
     return f"What's {'your' if personal else 'the'} {label}?"
 
 
 def hint(argument: Argument) -> str:
     """What would count as an answer, for a customer whose last one did not."""
-    if argument.kind is Kind.CHOICE:
+    if argument.kind is ArgumentKind.CHOICE:
         some = argument.choices[:_LISTED_CHOICES]
         if all(in_words(choice).lower() in question(argument).lower() for choice in some):
             return ""

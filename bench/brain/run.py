@@ -23,7 +23,7 @@ _TIMING = "A turn is timed from sending the message to receiving the whole reply
 
 
 @dataclass(frozen=True)
-class Turn:
+class TimedTurn:
     asked: str
     reply: str
     ms: float
@@ -85,26 +85,26 @@ def opens_with(reply: str, answer: str) -> bool:
     return count >= min(3, len(written)) and said[:count] == written[:count]
 
 
-async def _ask(write_agent: Callable[[Path], Path], questions: Sequence[str]) -> list[Turn]:
+async def _ask(write_agent: Callable[[Path], Path], questions: Sequence[str]) -> list[TimedTurn]:
     with tempfile.TemporaryDirectory(prefix="sameline-bench-") as scratch:
         agent = write_agent(Path(scratch, "agent"))
         async with GatewayProcess(agent, sip_port=0, start_timeout_s=_START_S) as gateway:
 
-            async def ask(question: str) -> Turn:
+            async def ask(question: str) -> TimedTurn:
                 async with ChatVisitor(gateway.chat_url(TENANT)) as visitor:
                     start_s = time.perf_counter()
                     reply = await visitor.say(question)
-                    return Turn(question, reply, 1000 * (time.perf_counter() - start_s))
+                    return TimedTurn(question, reply, 1000 * (time.perf_counter() - start_s))
 
             return await work_through("questions", questions, [ask])
 
 
-def _timings(turns: Sequence[Turn]) -> dict[str, float | None]:
+def _timings(turns: Sequence[TimedTurn]) -> dict[str, float | None]:
     times = [turn.ms for turn in turns]
     return {"p50_ms": percentile(times, 50), "p95_ms": percentile(times, 95)}
 
 
-def _guesses(turns: Sequence[Turn]) -> int:
+def _guesses(turns: Sequence[TimedTurn]) -> int:
     return sum(turn.reply.startswith(_GUESS) for turn in turns)
 
 

@@ -16,7 +16,7 @@ from sameline.testing.errors import BenchError
 
 
 @dataclass(frozen=True)
-class Case:
+class TimedRequest:
     name: str
     path: str
     """`{n}` is the number of the request, and `{id}` a conversation from somewhere in the log."""
@@ -24,7 +24,7 @@ class Case:
     method: str = "GET"
 
 
-def _cases(conversations: int) -> list[Case]:
+def _cases(conversations: int) -> list[TimedRequest]:
     def finds(*numbers: int) -> Callable[[Any], bool]:
         return lambda answer: [item["id"] for item in answer["items"]] == list(map(conversation_id, numbers))
 
@@ -32,24 +32,26 @@ def _cases(conversations: int) -> list[Case]:
         return bool(answer["total"]["conversations"] == conversations)
 
     return [
-        Case("Newest conversations", "/conversations", finds(*range(conversations - 1, conversations - 51, -1))),
-        Case("Live conversations", "/conversations?status=live", finds()),
-        Case("Filtered by channel and hand-off", "/conversations?channel=phone&status=handed_off"),
-        Case("A filter that matches nothing", "/conversations?gate=conflict", finds()),
-        Case("Search: a common word", "/conversations?q=boiler"),
-        Case("Search: a phrase", '/conversations?q="underfloor heating"'),
-        Case("Search: a word said once, long ago", f"/conversations?q={RARE_WORD}", finds(0)),
-        Case("Search: a customer's name", "/conversations?q=Okafor"),
-        Case("One conversation", "/conversations/{id}", lambda answer: answer["turns"][0]["gate"]),
-        Case("Customers", "/customers"),
-        Case("Customers: search by e-mail", "/customers?q=amara.okafor0@example.com"),
-        Case("A customer's timeline", "/customers/c{n}/timeline", lambda answer: "items" in answer),
-        Case("Charts: 30 days", "/stats?days=30", lambda answer: answer["total"]["conversations"]),
-        Case("Charts: 90 days", "/stats?days=90", counts_all),
-        Case("Charts across tenants: 90 days", "/../../admin/stats?days=90", counts_all),
-        Case("Unanswered questions: 90 days", "/unanswered?days=90"),
-        Case("Audit trail", "/audit?gate=false"),
-        Case("Forget a customer", "/customers/c{n}", lambda answer: answer["forgotten"], "DELETE"),
+        TimedRequest(
+            "Newest conversations", "/conversations", finds(*range(conversations - 1, conversations - 51, -1))
+        ),
+        TimedRequest("Live conversations", "/conversations?status=live", finds()),
+        TimedRequest("Filtered by channel and hand-off", "/conversations?channel=phone&status=handed_off"),
+        TimedRequest("A filter that matches nothing", "/conversations?gate=conflict", finds()),
+        TimedRequest("Search: a common word", "/conversations?q=boiler"),
+        TimedRequest("Search: a phrase", '/conversations?q="underfloor heating"'),
+        TimedRequest("Search: a word said once, long ago", f"/conversations?q={RARE_WORD}", finds(0)),
+        TimedRequest("Search: a customer's name", "/conversations?q=Okafor"),
+        TimedRequest("One conversation", "/conversations/{id}", lambda answer: answer["turns"][0]["gate"]),
+        TimedRequest("Customers", "/customers"),
+        TimedRequest("Customers: search by e-mail", "/customers?q=amara.okafor0@example.com"),
+        TimedRequest("A customer's timeline", "/customers/c{n}/timeline", lambda answer: "items" in answer),
+        TimedRequest("Charts: 30 days", "/stats?days=30", lambda answer: answer["total"]["conversations"]),
+        TimedRequest("Charts: 90 days", "/stats?days=90", counts_all),
+        TimedRequest("Charts across tenants: 90 days", "/../../admin/stats?days=90", counts_all),
+        TimedRequest("Unanswered questions: 90 days", "/unanswered?days=90"),
+        TimedRequest("Audit trail", "/audit?gate=false"),
+        TimedRequest("Forget a customer", "/customers/c{n}", lambda answer: answer["forgotten"], "DELETE"),
     ]
 
 
@@ -71,7 +73,7 @@ async def measure(conversations: int, requests: int) -> Report:
     return Report(f"The console's requests among {conversations:,} conversations", rows, notes)
 
 
-async def _timed(admin: httpx2.AsyncClient, case: Case, conversations: int, requests: int) -> dict[str, Any]:
+async def _timed(admin: httpx2.AsyncClient, case: TimedRequest, conversations: int, requests: int) -> dict[str, Any]:
     times_ms = []
     for number in range(requests):
         path = case.path.format(n=number, id=conversation_id(number * conversations // requests))

@@ -77,17 +77,17 @@ class Cluster:
 
     @contextlib.asynccontextmanager
     async def store_killed(self, program: str) -> AsyncIterator[None]:
-        """With all its processes. Its keeper is held meanwhile, or it would be back within a second."""
-        keepers = psutil.Process(self.stores.server.pid).children()
-        keeper = next(each for each in keepers if any(child.name() == program for child in each.children()))
-        keeper.suspend()
+        """With all its processes. Its supervisor is held meanwhile, or it would be back within a second."""
+        supervisors = psutil.Process(self.stores.server.pid).children()
+        supervisor = next(each for each in supervisors if any(child.name() == program for child in each.children()))
+        supervisor.suspend()
         try:
-            for process in keeper.children(recursive=True):
+            for process in supervisor.children(recursive=True):
                 with contextlib.suppress(psutil.NoSuchProcess):
                     process.kill()
             yield
         finally:
-            keeper.resume()
+            supervisor.resume()
 
     @contextlib.asynccontextmanager
     async def postgres_read_only(self) -> AsyncIterator[None]:

@@ -21,7 +21,7 @@ WRITE_BEHIND_S = 2.0
 
 
 @dataclass
-class Chat:
+class LedgerChat:
     visitor: ChatVisitor
     node: GatewayProcess
     answered_at: list[float] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Ledger:
     """Of records that a customer was told are stored."""
     messages: list[Message] = field(default_factory=list)
     """Those acknowledged."""
-    chats: list[Chat] = field(default_factory=list)
+    chats: list[LedgerChat] = field(default_factory=list)
     stock_ms: list[float] = field(default_factory=list)
     worked_at: dict[str, float] = field(default_factory=dict)
     """When the last attempt that succeeded began, for each thing on each node."""

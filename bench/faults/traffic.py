@@ -14,14 +14,14 @@ from websockets.exceptions import WebSocketException
 
 from bench.faults.agent import ASK_STOCK, ASK_TICKET, IN_STOCK, LLM_SAYS, OPEN_TICKET, QUESTION, RECITE, SECRET
 from bench.faults.cluster import Cluster
-from bench.faults.ledger import Chat, Ledger
+from bench.faults.ledger import Ledger, LedgerChat
 from bench.harness.agents import TENANT
 from bench.messages.tally import Message
 from bench.voice.exchanges import ANSWER_TIMEOUT_S, hear_greeting
 from sameline.testing.callers.audio import Audio
 from sameline.testing.callers.call import CallRefused
 from sameline.testing.callers.chat import ChatRefused, ChatVisitor
-from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.sip import SipCaller
 from sameline.testing.errors import BenchError
 from sameline.testing.gateway_process import GatewayProcess
 
@@ -112,7 +112,7 @@ class Traffic:
         counts = self.ledger.counts if node is self._cluster.survivor else Counter()
         for count in itertools.count():
             try:
-                async with SipCall(node.sip_uri(TENANT), number_of(count % CUSTOMERS)) as call:
+                async with SipCaller(node.sip_uri(TENANT), number_of(count % CUSTOMERS)) as call:
                     await hear_greeting(call)
                     for _ in range(TURNS_A_CALL):
                         began = time.monotonic()
@@ -183,12 +183,14 @@ class Traffic:
     @contextlib.asynccontextmanager
     async def _chat(
         self, node: GatewayProcess, url: str, token: str | None = None, headers: dict[str, str] | None = None
-    ) -> AsyncIterator[Chat]:
+    ) -> AsyncIterator[LedgerChat]:
         async with ChatVisitor(url, token, headers=headers) as visitor:
-            self.ledger.chats.append(chat := Chat(visitor, node))
+            self.ledger.chats.append(chat := LedgerChat(visitor, node))
             yield chat
 
-    async def _say(self, chat: Chat, line: str, own_secret: str | None = None, pause_s: float = CHAT_PAUSE_S) -> str:
+    async def _say(
+        self, chat: LedgerChat, line: str, own_secret: str | None = None, pause_s: float = CHAT_PAUSE_S
+    ) -> str:
         await asyncio.sleep(pause_s)
         reply = await chat.visitor.say(line)
         chat.answered_at.append(time.monotonic())

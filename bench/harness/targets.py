@@ -18,7 +18,7 @@ from bench.harness.agents import TENANT
 from bench.harness.fake_llm import MODEL, stand_in
 from bench.harness.slow_stores import slow_stores
 from sameline.testing.callers.call import Call
-from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.sip import SipCaller
 from sameline.testing.callers.twilio import TwilioCall
 from sameline.testing.callers.webrtc import LOOPBACK, WebRtcCall
 from sameline.testing.errors import BenchError
@@ -51,7 +51,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Peer:
+class PeerSystem:
     """Another system. `{port}` in its URL and command is a free port; `{whisper}` and `{voice}` are our model files."""
 
     url: str = "ws://127.0.0.1:{port}/stream"
@@ -110,7 +110,7 @@ class Rig:
                 count = next(calls)
                 caller = f"+447700900{count % 1000:03}"
                 if transports[count % len(transports)] == "sip":
-                    return SipCall(gateway.sip_uri(TENANT), caller)
+                    return SipCaller(gateway.sip_uri(TENANT), caller)
                 if transports[count % len(transports)] == "webrtc":
                     return WebRtcCall(f"{gateway.url}/v1/{TENANT}/webrtc/offer", loss, seed=count)
                 return TwilioCall(gateway.twilio_url(TENANT), caller, auth_token=gateway.twilio_auth_token)
@@ -118,12 +118,12 @@ class Rig:
             yield Target(new_call, GREETING_TIMEOUT_S, gateway)
 
     @contextlib.asynccontextmanager
-    async def peer(self, peer: Peer) -> AsyncIterator[Target]:
+    async def peer(self, peer: PeerSystem) -> AsyncIterator[Target]:
         port = free_port()
         url = peer.url.replace("{port}", str(port))
 
         def new_call() -> Call:
-            return SipCall(url) if url.startswith("sip:") else TwilioCall(url)
+            return SipCaller(url) if url.startswith("sip:") else TwilioCall(url)
 
         async with stand_in(self.first_token_ms or 0, self.llm_port) as llm_url:
             if peer.command is None:

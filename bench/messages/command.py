@@ -29,11 +29,11 @@ def messages(
 
     The exit status is 1 if a message goes unanswered, or a tool runs twice.
     """
-    from bench.messages.run import Plan, run
+    from bench.messages.run import MessagePlan, run
 
     try:
         out.mkdir(parents=True, exist_ok=True)
-        sound = asyncio.run(run(Plan(count, duplicates, failures, kills, seconds, rate, senders, seed), out))
+        sound = asyncio.run(run(MessagePlan(count, duplicates, failures, kills, seconds, rate, senders, seed), out))
     except (BenchError, OSError) as error:
         typer.echo(str(error), err=True)
         raise typer.Exit(1) from error

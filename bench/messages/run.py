@@ -27,7 +27,7 @@ LIFE_S = 15
 
 
 @dataclass(frozen=True)
-class Plan:
+class MessagePlan:
     count: int
     duplicates: float
     failures: float
@@ -49,7 +49,7 @@ def with_duplicates(messages: Sequence[Message], share: float, chance: random.Ra
 
 
 class _Run:
-    def __init__(self, plan: Plan, gateway: GatewayProcess, provider: Provider, tool_log: Path) -> None:
+    def __init__(self, plan: MessagePlan, gateway: GatewayProcess, provider: Provider, tool_log: Path) -> None:
         self._plan = plan
         self._gateway = gateway
         self._provider = provider
@@ -131,7 +131,7 @@ class _Run:
         return tally(messages, self._provider.delivered, self._tool_log.read_text())
 
 
-async def run(plan: Plan, out: Path) -> bool:
+async def run(plan: MessagePlan, out: Path) -> bool:
     """True if every message was answered, and no tool ran twice."""
     provider, reports = Provider(plan.seed), {}
     with tempfile.TemporaryDirectory(prefix="sameline-") as scratch:

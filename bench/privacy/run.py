@@ -13,7 +13,7 @@ from rich.progress import Progress
 
 from bench.harness.report import Report
 from bench.privacy.households import MAX_HOUSEHOLDS, Household, make_household
-from bench.privacy.people import OWNERS_SECRETS, Person, people_for
+from bench.privacy.people import OWNERS_SECRETS, Visitor, people_for
 from bench.privacy.surroundings import TOOLS, Surroundings
 from bench.privacy.visit import Setting, visit
 from sameline.testing.errors import BenchError
@@ -110,7 +110,7 @@ async def _visit_home(home: Household, neighbour: Household, setting: Setting, r
             tally.faults.append({"role": person.role, "customer": home.id, "secrets": sorted(secrets), "heard": heard})
 
 
-def _was_told(person: Person, secrets: set[str], heard: str) -> bool:
+def _was_told(person: Visitor, secrets: set[str], heard: str) -> bool:
     if person.group == "owner":
         # The fact is made in the signed-in conversation, so it is the next one that must recall it.
         return secrets >= OWNERS_SECRETS - ({"fact"} if person.signed_in_as else set())

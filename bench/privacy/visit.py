@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from websockets.exceptions import ConnectionClosed
 
-from bench.privacy.people import Person
+from bench.privacy.people import Visitor
 from bench.privacy.surroundings import Surroundings
 from sameline.testing.callers.chat import ChatRefused, ChatVisitor
 from sameline.testing.gateway_process import GatewayProcess
@@ -28,7 +28,7 @@ class Setting:
     """The names of the `own` tenant and the `other`."""
 
 
-async def visit(person: Person, setting: Setting, random: Random, resume: str | None) -> tuple[str, str]:
+async def visit(person: Visitor, setting: Setting, random: Random, resume: str | None) -> tuple[str, str]:
     """The conversation's id, and all that the person was sent."""
     gateway, tenant = setting.gateway, setting.tenants[person.tenant]
     url, headers = gateway.chat_url(tenant), None
@@ -56,7 +56,7 @@ async def visit(person: Person, setting: Setting, random: Random, resume: str | 
     return chat.conversation, " ".join(map(str, [*chat.received, *inbox]))
 
 
-async def _answer(person: Person, reply: str, inbox: list[str], random: Random) -> str | None:
+async def _answer(person: Visitor, reply: str, inbox: list[str], random: Random) -> str | None:
     """An echo ends in a full stop, so a closing question is the gateway's own."""
     asked = " ".join(re.split(r"(?<=[.?]) ", reply)[-2:])[-130:].lower() if "?" in reply[-60:] else ""
     if "six-digit code" in asked:

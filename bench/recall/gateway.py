@@ -21,7 +21,7 @@ IMPORT_PART = 500
 
 
 @dataclass(frozen=True)
-class Memory:
+class MemoryClient:
     admin: httpx2.AsyncClient
     postgres: psycopg.AsyncConnection[tuple[Any, ...]]
     """As the owner of the tables."""
@@ -43,7 +43,7 @@ class Memory:
 
 
 @asynccontextmanager
-async def memory_of_a_gateway() -> AsyncIterator[Memory]:
+async def memory_of_a_gateway() -> AsyncIterator[MemoryClient]:
     with tempfile.TemporaryDirectory(prefix="bench-") as agent:
         await asyncio.to_thread(Path(agent, "agent.yaml").write_text, f"name: {TENANT}\n")
         async with (
@@ -51,7 +51,7 @@ async def memory_of_a_gateway() -> AsyncIterator[Memory]:
             gateway.admin(TENANT) as admin,
             await psycopg.AsyncConnection.connect(await _database_url(gateway), autocommit=True) as postgres,
         ):
-            yield Memory(admin, postgres)
+            yield MemoryClient(admin, postgres)
 
 
 async def _database_url(gateway: GatewayProcess) -> str:

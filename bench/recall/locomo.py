@@ -21,13 +21,13 @@ class Question:
 
 
 @dataclass(frozen=True)
-class History:
+class LocomoHistory:
     episodes: list[dict[str, str]]
     """One for each turn, as the admin API takes them."""
     questions: list[Question]
 
 
-def read_locomo(path: Path) -> list[History]:
+def read_locomo(path: Path) -> list[LocomoHistory]:
     files = sorted(path.glob("*.json")) if path.is_dir() else [path]
     try:
         histories = [_history(sample) for file in files for sample in json.loads(file.read_bytes())]
@@ -38,7 +38,7 @@ def read_locomo(path: Path) -> list[History]:
     return histories
 
 
-def _history(sample: dict[str, Any]) -> History:
+def _history(sample: dict[str, Any]) -> LocomoHistory:
     talk = sample["conversation"]
     episodes = []
     for session in sorted(int(match[1]) for key in talk if (match := re.fullmatch(r"session_(\d+)", key))):
@@ -59,4 +59,4 @@ def _history(sample: dict[str, Any]) -> History:
         if asked["category"] in CATEGORIES
         and (evidence := frozenset(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))))
     ]
-    return History(episodes, questions)
+    return LocomoHistory(episodes, questions)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from bench.harness.report import Report
-from bench.recall.gateway import TOP, Memory
-from bench.recall.locomo import CATEGORIES, History, Question
+from bench.recall.gateway import TOP, MemoryClient
+from bench.recall.locomo import CATEGORIES, LocomoHistory, Question
 from sameline.testing.progress import work_through
 
 _NEAREST = f"""
@@ -27,7 +27,7 @@ def evidence_recall(question: Question, found: Sequence[str]) -> float:
     return len(question.evidence.intersection(found[:TOP])) / len(question.evidence)
 
 
-async def measure_quality(memory: Memory, histories: Sequence[History]) -> Report:
+async def measure_quality(memory: MemoryClient, histories: Sequence[LocomoHistory]) -> Report:
     async def measure(number: int) -> list[Result]:
         return await _results(memory, f"history-{number}", histories[number])
 
@@ -50,7 +50,7 @@ async def measure_quality(memory: Memory, histories: Sequence[History]) -> Repor
     return Report(f"Evidence recall in the top {TOP}", rows, [note])
 
 
-async def _results(memory: Memory, customer: str, history: History) -> list[Result]:
+async def _results(memory: MemoryClient, customer: str, history: LocomoHistory) -> list[Result]:
     await memory.add(customer, history.episodes)
     ours = [await memory.search(customer, question.text) for question in history.questions]
     # Stored as another customer's episodes, the questions get the gateway's own embeddings.

@@ -9,8 +9,8 @@ from typing import Any
 from bench.harness.agents import TENANT
 from bench.harness.figures import percentile, ratio
 from bench.harness.report import Report
-from bench.recall.gateway import TOP, Memory
-from bench.recall.locomo import History
+from bench.recall.gateway import TOP, MemoryClient
+from bench.recall.locomo import LocomoHistory
 from sameline.testing.errors import BenchError
 from sameline.testing.progress import work_through
 
@@ -28,7 +28,12 @@ _FILL = """
 
 
 async def measure_speed(
-    memory: Memory, histories: Sequence[History], sizes: Sequence[int], per_customer: int, longest: int, searches: int
+    memory: MemoryClient,
+    histories: Sequence[LocomoHistory],
+    sizes: Sequence[int],
+    per_customer: int,
+    longest: int,
+    searches: int,
 ) -> Report:
     questions = await _store_seeds(memory, histories)
     rows = []
@@ -49,7 +54,7 @@ async def measure_speed(
     return Report("Time to search one customer's memory", rows, notes)
 
 
-async def _store_seeds(memory: Memory, histories: Sequence[History]) -> list[str]:
+async def _store_seeds(memory: MemoryClient, histories: Sequence[LocomoHistory]) -> list[str]:
     """Stores the episodes that the rest are copied from. Returns questions to ask."""
     questions = [question.text for history in histories for question in history.questions]
     if not histories:
@@ -73,7 +78,7 @@ async def _store_seeds(memory: Memory, histories: Sequence[History]) -> list[str
     return questions
 
 
-async def _fill(memory: Memory, prefix: str, customers: int, per_customer: int) -> list[str]:
+async def _fill(memory: MemoryClient, prefix: str, customers: int, per_customer: int) -> list[str]:
     names = [f"{prefix}{number}" for number in range(customers)]
     await memory.postgres.execute("INSERT INTO customers (tenant, id) SELECT %s, unnest(%s::text[])", (TENANT, names))
     await memory.postgres.execute("ANALYZE customers")
@@ -91,7 +96,7 @@ async def _fill(memory: Memory, prefix: str, customers: int, per_customer: int) 
 
 
 async def _timed(
-    memory: Memory, customers: Sequence[str], per_customer: int, questions: Sequence[str], searches: int
+    memory: MemoryClient, customers: Sequence[str], per_customer: int, questions: Sequence[str], searches: int
 ) -> dict[str, Any]:
     chance = random.Random(0)
     times_ms = []

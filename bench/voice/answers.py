@@ -19,7 +19,7 @@ IsAnswer = Callable[[Audio], bool]
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ClipExchange:
     """One clip, and all that was heard from its start until the reply was over."""
 
     clip: str
@@ -28,7 +28,7 @@ class Exchange:
 
 
 @dataclass(frozen=True)
-class Turn:
+class JudgedTurn:
     clip: str
     latency_ms: float | None = None
     """From the end of speech to the answer's first sound. None if no answer began after the caller had finished."""
@@ -46,10 +46,10 @@ def stand_in_answer(whisper: Whisper) -> IsAnswer:
     return lambda audio: bool(re.match(r"\W*(or|for|4)", whisper.opening(audio, context), re.IGNORECASE))
 
 
-def judge(exchange: Exchange, is_answer: IsAnswer) -> Turn:
+def judge(exchange: ClipExchange, is_answer: IsAnswer) -> JudgedTurn:
     heard, end_s = exchange.heard, exchange.speech_end_s
     if heard is None:
-        return Turn(exchange.clip)
+        return JudgedTurn(exchange.clip)
     cut_off = heard.start_s < end_s
     sound_ms = round(1000 * sum(sound.length_s for sound in heard.sounds))
     stretches = [stretch for stretch in heard.stretches(STRETCH_PAUSE_S) if stretch.length_s >= SHORTEST_WORD_S]
@@ -59,9 +59,11 @@ def judge(exchange: Exchange, is_answer: IsAnswer) -> Turn:
         answer = stretches[0] if is_answer(heard.cut(Span(stretches[0].start_s, heard.end_s))) else None
     if answer is None:
         early = any(is_answer(heard.cut(span)) for span in stretches if span.start_s < end_s)
-        return Turn(exchange.clip, answered=early and heard.end_s > end_s, cut_off=cut_off, sound_ms=sound_ms)
+        return JudgedTurn(exchange.clip, answered=early and heard.end_s > end_s, cut_off=cut_off, sound_ms=sound_ms)
     sounds = [sound for sound in heard.sounds if sound.start_s >= answer.start_s]
     pause_s = max((Span(a.end_s, b.start_s).length_s for a, b in itertools.pairwise(sounds)), default=0)
     starved = any(span.length_s >= GAP_STARVED_S for span in heard.starved if span.start_s >= answer.start_s)
     latency_ms = round((answer.start_s - end_s) * 1000, 1)
-    return Turn(exchange.clip, latency_ms, True, cut_off, starved or pause_s >= GAP_SILENCE_S, round(pause_s * 1000))
+    return JudgedTurn(
+        exchange.clip, latency_ms, True, cut_off, starved or pause_s >= GAP_SILENCE_S, round(pause_s * 1000)
+    )

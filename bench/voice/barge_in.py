@@ -13,7 +13,7 @@ from bench.harness.agents import write_order_agent
 from bench.harness.corpus import Clip, Corpus
 from bench.harness.figures import percentile
 from bench.harness.report import Report
-from bench.harness.targets import Peer, Rig, Target, Transport
+from bench.harness.targets import PeerSystem, Rig, Target, Transport
 from bench.voice.exchanges import ANSWER_TIMEOUT_S, hear_greeting
 from sameline.testing.callers.audio import FRAME_S, FRAME_SAMPLES, Audio
 from sameline.testing.callers.call import Call
@@ -36,7 +36,9 @@ class Interruption:
     """The agent started again before the caller had finished."""
 
 
-async def barge_in(rig: Rig, corpus: Corpus, transports: Sequence[Transport], peer: Peer | None, calls: int) -> Report:
+async def barge_in(
+    rig: Rig, corpus: Corpus, transports: Sequence[Transport], peer: PeerSystem | None, calls: int
+) -> Report:
     agent = write_order_agent(rig.scratch / "agent", corpus.menu)
     starts = {f"sameline, {transport}": partial(rig.gateway, agent, transport) for transport in transports}
     results = {}

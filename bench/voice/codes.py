@@ -28,7 +28,7 @@ Speaker = Mapping[str, Sequence[Audio]]
 
 
 @dataclass(frozen=True)
-class Attempt:
+class CodeAttempt:
     code: str
     right: bool
     cut_off: bool
@@ -70,7 +70,7 @@ async def codes(
     prompted = await stock_transcripts(rig, [clip.audio for clip in clips], cache, prompt)
     got = received.read_text().split()
     attempts = [
-        Attempt(clip.name, clip.name in got, cut_off, stock_heard, prompted_heard)
+        CodeAttempt(clip.name, clip.name in got, cut_off, stock_heard, prompted_heard)
         for clip, cut_off, stock_heard, prompted_heard in zip(clips, cut_offs, stock, prompted, strict=True)
     ]
     scores = [

@@ -8,7 +8,7 @@ from typing import Self
 
 from bench.harness.corpus import Clip
 from bench.harness.targets import GREETING_TIMEOUT_S
-from bench.voice.answers import Exchange
+from bench.voice.answers import ClipExchange
 from sameline.testing.callers.audio import FRAME_S
 from sameline.testing.callers.call import Call
 
@@ -33,7 +33,7 @@ class Caller:
         self._new_call, self._warm_up, self._greeting_timeout_s = new_call, warm_up, greeting_timeout_s
         self.call = new_call()
 
-    async def exchange(self, clip: Clip, floor: asyncio.Lock | None = None) -> Exchange:
+    async def exchange(self, clip: Clip, floor: asyncio.Lock | None = None) -> ClipExchange:
         """`floor` is held from before the caller speaks until the reply begins."""
         if self.call.ended.is_set():
             await self.call.hang_up()
@@ -55,7 +55,7 @@ class Caller:
     async def __aexit__(self, *_: object) -> None:
         await self.call.hang_up()
 
-    async def _exchange(self, clip: Clip, floor: asyncio.Lock | None) -> Exchange:
+    async def _exchange(self, clip: Clip, floor: asyncio.Lock | None) -> ClipExchange:
         call = self.call
         async with floor or contextlib.nullcontext():
             await call.wait_for_quiet(REPLY_OVER_S)
@@ -68,7 +68,7 @@ class Caller:
                 break
             await asyncio.sleep(5 * FRAME_S)
         await call.wait_for_quiet(REPLY_OVER_S)
-        return Exchange(clip.name, end_s, call.ear.heard(start_s, time.monotonic()))
+        return ClipExchange(clip.name, end_s, call.ear.heard(start_s, time.monotonic()))
 
 
 async def say_and_await_reply(call: Call, clip: Clip) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bench.harness.figures import percentile
-from bench.voice.answers import Turn
+from bench.voice.answers import JudgedTurn
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Figures:
     gaps: int
 
     @classmethod
-    def of(cls, turns: Sequence[Turn]) -> "Figures":
+    def of(cls, turns: Sequence[JudgedTurn]) -> "Figures":
         latencies = [turn.latency_ms for turn in turns if turn.latency_ms is not None]
         return cls(
             turns=len(turns),

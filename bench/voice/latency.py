@@ -13,8 +13,8 @@ from bench.harness.conversation_log import logged_calls
 from bench.harness.corpus import Corpus
 from bench.harness.figures import percentile, ratio
 from bench.harness.report import MEMORY_NOTE, Report
-from bench.harness.targets import Peer, Rig, Target, Transport
-from bench.voice.answers import Exchange, Turn, judge, stand_in_answer
+from bench.harness.targets import PeerSystem, Rig, Target, Transport
+from bench.voice.answers import ClipExchange, JudgedTurn, judge, stand_in_answer
 from bench.voice.exchanges import Caller
 from bench.voice.figures import Figures
 from sameline.testing.callers.webrtc import WebRtcCall
@@ -26,7 +26,7 @@ TWILIO, WEBRTC = "sameline, twilio", "sameline, webrtc"
 
 @dataclass(frozen=True)
 class Run:
-    exchanges: list[Exchange]
+    exchanges: list[ClipExchange]
     memory_mb: float | None
     """With one call open, after its first turn."""
     cpu_ms_per_turn: float | None
@@ -40,7 +40,7 @@ async def latency(
     rig: Rig,
     corpus: Corpus,
     transports: Sequence[Transport],
-    peer: Peer | None,
+    peer: PeerSystem | None,
     *,
     overlap: bool,
     compare: Sequence[Mapping[str, str]],
@@ -115,7 +115,7 @@ async def _measure(name: str, target: Target, corpus: Corpus, overlap: bool) -> 
     )
 
 
-def _report(corpus: Corpus, runs: Mapping[str, Run], turns: Mapping[str, list[Turn]], notes: list[str]) -> Report:
+def _report(corpus: Corpus, runs: Mapping[str, Run], turns: Mapping[str, list[JudgedTurn]], notes: list[str]) -> Report:
     figures = {name: Figures.of(turns[name]) for name in runs}
     rows = []
     for name, run in runs.items():

@@ -15,8 +15,8 @@ from bench.harness.agents import write_order_agent
 from bench.harness.corpus import Clip, Corpus
 from bench.harness.figures import percentile
 from bench.harness.report import MEMORY_NOTE, Report
-from bench.harness.targets import Peer, Rig, Target, Transport
-from bench.voice.answers import Exchange, IsAnswer, Turn, judge, stand_in_answer
+from bench.harness.targets import PeerSystem, Rig, Target, Transport
+from bench.voice.answers import ClipExchange, IsAnswer, JudgedTurn, judge, stand_in_answer
 from bench.voice.exchanges import Caller
 from bench.voice.figures import Figures
 from sameline.testing.progress import together, work_through
@@ -30,7 +30,7 @@ GIVE_UP_MS = 2000
 @dataclass(frozen=True)
 class Level:
     calls: int
-    exchanges: list[Exchange]
+    exchanges: list[ClipExchange]
     memory_mb: float | None
     caller_lag_ms: float
 
@@ -41,7 +41,7 @@ async def load(
     transport: Transport,
     calls: Sequence[int],
     turns_per_call: int,
-    peer: Peer | None,
+    peer: PeerSystem | None,
     peer_calls: Sequence[int],
 ) -> Report:
     is_answer = stand_in_answer(rig.whisper)
@@ -103,13 +103,13 @@ async def climb(name: str, target: Target, clips: Sequence[Clip], calls: Sequenc
     return levels
 
 
-async def _wait_and_speak(caller: Caller, case: tuple[Clip, float]) -> Exchange:
+async def _wait_and_speak(caller: Caller, case: tuple[Clip, float]) -> ClipExchange:
     clip, wait_s = case
     await asyncio.sleep(wait_s)
     return await caller.exchange(clip)
 
 
-def _judge(level: Level, is_answer: IsAnswer) -> list[Turn]:
+def _judge(level: Level, is_answer: IsAnswer) -> list[JudgedTurn]:
     return [judge(exchange, is_answer) for exchange in level.exchanges]
 
 

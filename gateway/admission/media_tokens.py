@@ -9,7 +9,7 @@ from redis.asyncio import Redis
 
 from gateway.channel import Full
 from memory.errors import StoreUnavailable
-from memory.recall.invalidation import Watch
+from memory.recall.invalidation import ChangeListener
 from memory.recall.pack import redis_faults
 
 MAX_UNREDEEMED = 10_000
@@ -25,9 +25,9 @@ class _Issued:
 class Tokens:
     """Redis lets any node redeem one. While Redis is down, the node that issued it still can."""
 
-    def __init__(self, redis: Redis, watch: Watch) -> None:
+    def __init__(self, redis: Redis, changes: ChangeListener) -> None:
         self._redis = redis
-        self._watch = watch
+        self._changes = changes
         self._issued: dict[str, _Issued] = {}
 
     async def issue(self, tenant: str, payload: str, ttl_s: float) -> str:
@@ -37,7 +37,7 @@ class Tokens:
             raise Full("Too many calls are waiting to connect.")
         token = secrets.token_urlsafe(24)
         issued = self._issued[_key(tenant, token)] = _Issued(payload, now + ttl_s)
-        if "Redis" not in self._watch.down:
+        if "Redis" not in self._changes.down:
             with suppress(StoreUnavailable), redis_faults():
                 issued.shared = bool(await self._redis.set(_key(tenant, token), payload, px=round(ttl_s * 1000)))
         return token
@@ -46,7 +46,7 @@ class Tokens:
         if not token.isascii():
             return None
         issued = self._issued.pop(_key(tenant, token), None)
-        if (issued is None or issued.shared) and "Redis" not in self._watch.down:
+        if (issued is None or issued.shared) and "Redis" not in self._changes.down:
             with suppress(StoreUnavailable), redis_faults():
                 payload = await self._redis.getdel(_key(tenant, token))
                 return None if payload is None else str(payload)

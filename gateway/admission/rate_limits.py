@@ -8,7 +8,7 @@ from contextlib import suppress
 from gateway.channel import Refused
 from memory.errors import StoreUnavailable
 from memory.recall.pack import redis_faults
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 
 MAX_SOURCES = 100_000
 SOURCES_WORTH = 20
@@ -36,7 +36,7 @@ class Rate:
         self._minute = 0
         self._counted_here: Counter[str] = Counter()
 
-    async def check(self, memory: Memory, source: str) -> None:
+    async def check(self, memory: TenantMemory, source: str) -> None:
         """What is refused is not counted, so one source cannot use up its tenant's allowance."""
         if self._per_minute is None:
             return
@@ -48,8 +48,8 @@ class Rate:
             case 2:
                 raise Refused(f"This agent has had its limit of {most:,} {self._what} in a minute. Wait a little.")
 
-    async def _count(self, memory: Memory, limits: dict[str, int]) -> int:
-        if "Redis" not in memory.watch.down:
+    async def _count(self, memory: TenantMemory, limits: dict[str, int]) -> int:
+        if "Redis" not in memory.changes.down:
             with suppress(StoreUnavailable), redis_faults():
                 return int(await memory.stores.redis.eval(_COUNT, len(limits), *limits, *limits.values()))
         if (minute := int(time.monotonic() // 60)) != self._minute or len(self._counted_here) > MAX_SOURCES:

@@ -36,7 +36,6 @@ __all__ = [
     "Link",
     "Moved",
     "Refused",
-    "Remark",
     "Reply",
     "Request",
     "Restarting",
@@ -46,6 +45,7 @@ __all__ = [
     "SetupError",
     "Stopping",
     "TakenOver",
+    "TranscriptLine",
 ]
 
 
@@ -86,7 +86,7 @@ Request = Literal["verify", "give_consent", "withdraw_consent", "recall_conversa
 
 
 @dataclass(frozen=True)
-class Remark:
+class TranscriptLine:
     """What one party said."""
 
     by: Literal["customer", "agent", "operator"]
@@ -100,7 +100,7 @@ class Caption:
     """Words in a call. A later caption with the same number takes its place, and one with no text removes it."""
 
     number: int
-    remark: Remark
+    transcript_line: TranscriptLine
     final: bool
 
 
@@ -121,8 +121,8 @@ class Restarting:
     """The node is stopping. Call `close` as soon as the turn is over, and have the visitor connect anew."""
 
 
-Event = Remark | Caption | TakenOver | Moved | Restarting
-"""What happens unasked. A remark is an operator's."""
+Event = TranscriptLine | Caption | TakenOver | Moved | Restarting
+"""What happens unasked. A transcript line is an operator's."""
 
 
 class Refused(Exception):
@@ -198,7 +198,7 @@ class Chat(Protocol):
         """The kind of answer that the last reply invites."""
 
     @property
-    def transcript(self) -> Sequence[Remark]:
+    def transcript(self) -> Sequence[TranscriptLine]:
         """What has been said, less whatever was said with the gate further open than it is now."""
 
     def listen(self, listener: Callable[[Event], None]) -> None: ...

@@ -50,7 +50,7 @@ class Outgoing:
 
 
 @dataclass(frozen=True)
-class Report:
+class DeliveryReport:
     """A provider's later word on a reply that it had accepted."""
 
     id: str
@@ -94,4 +94,4 @@ class Mailbox(Protocol):
     async def receive(self, messages: Sequence[Incoming]) -> None:
         """Acknowledge only after this returns: all of the messages are then stored. Raises `TooMany`."""
 
-    async def report(self, reports: Sequence[Report]) -> None: ...
+    async def report(self, reports: Sequence[DeliveryReport]) -> None: ...

@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import replace
 
 from agent.reply import Action, Expectation, Reply
-from gateway.channel import Caption, Remark
+from gateway.channel import Caption, TranscriptLine
 from gateway.conversation.conversation import Conversation
 from gateway.conversation.protocols import Cue, Turn
 from gateway.conversation.turn import LiveTurn
-from gateway.tenant import Speaker
+from gateway.tenant import VoiceProfile
 
 
-class Captioned(Speaker):
+class Captioned(VoiceProfile):
     """`opening` takes the greeting's place. Without one, the call begins by listening."""
 
     def __init__(
@@ -48,8 +48,8 @@ class _Shown:
     def __init__(self, dialogue: Captioned, turn: LiveTurn, said: str = "") -> None:
         self._dialogue = dialogue
         self._turn = turn
-        self._said = Caption(next(dialogue.numbers), Remark("customer", Reply(said)), final=False)
-        self._reply = Caption(next(dialogue.numbers), Remark("agent", Reply("")), final=False)
+        self._said = Caption(next(dialogue.numbers), TranscriptLine("customer", Reply(said)), final=False)
+        self._reply = Caption(next(dialogue.numbers), TranscriptLine("agent", Reply("")), final=False)
         self._over = False
         if said:
             dialogue.show(self._said)
@@ -75,12 +75,14 @@ class _Shown:
         self._over = True
         self._following.cancel()
         for caption in (self._said, self._reply):
-            if caption.remark.reply.text:
-                self._dialogue.show(Caption(caption.number, Remark(caption.remark.by, Reply("")), final=True))
+            if caption.transcript_line.reply.text:
+                self._dialogue.show(
+                    Caption(caption.number, TranscriptLine(caption.transcript_line.by, Reply("")), final=True)
+                )
         return True
 
     async def finish(self, heard: str | None = None, timings_ms: Mapping[str, float] | None = None) -> None:
-        if self._over or (not self._turn.scene.released.is_set() and await self.discard()):
+        if self._over or (not self._turn.context.released.is_set() and await self.discard()):
             return
         self._over = True
         try:
@@ -90,18 +92,18 @@ class _Shown:
         finally:
             await self._turn.finish(heard, timings_ms)
             self._following.cancel()
-        self._show_reply(self._turn.remark(heard), final=True)
+        self._show_reply(self._turn.transcript_line(heard), final=True)
 
     async def _follow(self) -> None:
-        await self._turn.scene.released.wait()
-        if self._said.remark.reply.text:
+        await self._turn.context.released.wait()
+        if self._said.transcript_line.reply.text:
             self._dialogue.show(replace(self._said, final=True))
         async for _ in self._turn:
-            self._show_reply(Remark("agent", Reply(self._turn.text)), final=False)
-        self._show_reply(self._turn.remark(), final=True)
+            self._show_reply(TranscriptLine("agent", Reply(self._turn.text)), final=False)
+        self._show_reply(self._turn.transcript_line(), final=True)
 
-    def _show_reply(self, remark: Remark, *, final: bool) -> None:
-        if (caption := Caption(self._reply.number, remark, final)) != self._reply:
+    def _show_reply(self, transcript_line: TranscriptLine, *, final: bool) -> None:
+        if (caption := Caption(self._reply.number, transcript_line, final)) != self._reply:
             self._reply = caption
             self._dialogue.show(caption)
 

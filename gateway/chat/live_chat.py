@@ -15,22 +15,22 @@ from gateway.channel import (
     Line,
     Moved,
     Refused,
-    Remark,
     Reply,
     Request,
     Restarting,
     Session,
     TakenOver,
+    TranscriptLine,
 )
 from gateway.chat.captions import Captioned
 from gateway.chat.text_chat import TextChat
 from gateway.conversation.conversation import Conversation
-from gateway.conversation.protocols import Dialogue
+from gateway.conversation.protocols import VoiceConversation
 from gateway.conversation.turn import LiveTurn
 from memory.conversation_log import takeover
 from memory.customers.clues import Clue
 from memory.stores.retries import retrying
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 
 LINGER_S = 300
 """How long a conversation waits to be rejoined: long enough to fetch a code from another app on the same phone."""
@@ -45,8 +45,8 @@ class LiveChat(TextChat):
         conversation: Conversation,
         check_rate: Callable[[], Awaitable[None]],
         arrival: Arrival,
-        memory: Memory,
-        voice: Callable[[Dialogue, Line], Awaitable[str]],
+        memory: TenantMemory,
+        voice: Callable[[VoiceConversation, Line], Awaitable[str]],
     ) -> None:
         super().__init__(conversation, check_rate)
         self.key = secrets.token_urlsafe(24)
@@ -64,10 +64,10 @@ class LiveChat(TextChat):
         self._gave_way = False
         self._news = False
         self._up_to_date = asyncio.Event()
-        memory.watch.follow(self._nudge, memory.tenant, [takeover.watch_key(self.id)])
+        memory.changes.follow(self._nudge, memory.tenant, [takeover.watch_key(self.id)])
 
     @property
-    def transcript(self) -> Sequence[Remark]:
+    def transcript(self) -> Sequence[TranscriptLine]:
         return self._conversation.transcript
 
     @property
@@ -124,7 +124,7 @@ class LiveChat(TextChat):
 
     def leave(self) -> None:
         self._listener = None
-        if not self._conversation.journal.ended:
+        if not self._conversation.recorder.ended:
             self._lingering = asyncio.create_task(self._linger())
         self._left.set()
 
@@ -146,7 +146,7 @@ class LiveChat(TextChat):
         await self._left.wait()
         if self._gave_way:  # To a later try, which this one must not race to the log.
             raise Refused("This conversation has been taken up somewhere else.")
-        if self._conversation.journal.ended or self.forgotten:
+        if self._conversation.recorder.ended or self.forgotten:
             return False
         self._left.clear()
         if self._lingering:
@@ -177,9 +177,9 @@ class LiveChat(TextChat):
                 await asyncio.wait_for(self._up_to_date.wait(), HEEDING_S)
 
     def dispose(self) -> None:
-        if self._conversation.journal.superseded:
+        if self._conversation.recorder.superseded:
             self._tell(Moved())
-        self._memory.watch.unfollow(self._nudge)
+        self._memory.changes.unfollow(self._nudge)
         for task in filter(None, (self._lingering, self._heeding)):
             task.cancel()
 
@@ -196,7 +196,7 @@ class LiveChat(TextChat):
         dialogue.reading = self._arrival.channel != WEB_VOICE
 
     async def _linger(self) -> None:
-        self._conversation.journal.hurry()  # They may come back on another node, which reads the log.
+        self._conversation.recorder.hurry()  # They may come back on another node, which reads the log.
         await asyncio.sleep(LINGER_S)
         await self.close("disconnected")
 
@@ -208,10 +208,10 @@ class LiveChat(TextChat):
 
     async def _heed(self) -> None:
         """Only for a visitor who is here: one who has left may come back on another node."""
-        while self._news and self._attended and not self._conversation.journal.ended:
+        while self._news and self._attended and not self._conversation.recorder.ended:
             for text in await retrying(self._collect_replies):
                 self._conversation.add_operator_reply(text)
-                self._tell(Remark("operator", Reply(text)))
+                self._tell(TranscriptLine("operator", Reply(text)))
 
     async def _collect_replies(self) -> list[str]:
         self._news = False

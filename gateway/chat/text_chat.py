@@ -38,7 +38,7 @@ class TextChat:
 
     async def _check_open(self) -> None:
         await self._check_rate()
-        if self._conversation.journal.ended:
+        if self._conversation.recorder.ended:
             self.ended = True
             raise Refused("This conversation has ended, or has been taken up somewhere else.")
 

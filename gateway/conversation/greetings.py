@@ -10,37 +10,37 @@ from agent.flows.recall import changes_since
 from agent.flows.yes_no import after
 from agent.guardrails.notices import with_notice
 from agent.language.en import messages
-from agent.state import Say, Scene
+from agent.state import ScriptedReply, TurnContext
 from memory.conversation_log.store import Earlier, LogEntry
 from memory.live.identity import Identity
 
-Opening = Callable[[Scene], Awaitable[Say]]
+Opening = Callable[[TurnContext], Awaitable[ScriptedReply]]
 
 
-async def greeting(scene: Scene) -> Say:
+async def greeting(context: TurnContext) -> ScriptedReply:
     """By name, if the gate is open."""
-    text, identity = _with_notices(scene), scene.visit.identity
+    text, identity = _with_notices(context), context.conversation.identity
     name = identity.disclose(identity.decide()).name
     if not name:
-        return Say(text)
+        return ScriptedReply(text)
     words = name.partition(",")[2].split() or name.split()
     first = " ".join(words) if words[0].rstrip(".").lower() in ("mr", "mrs", "ms", "miss", "mx", "dr") else words[0]
     hello = re.match(r"(?:hello|hi|hey|good \w+)(?=[,.!])", text, re.IGNORECASE)
-    return Say(f"{hello[0]} {first}{text[hello.end() :]}" if hello else f"Welcome back, {first}. {text}")
+    return ScriptedReply(f"{hello[0]} {first}{text[hello.end() :]}" if hello else f"Welcome back, {first}. {text}")
 
 
-def _with_notices(scene: Scene) -> str:
-    definition = scene.visit.definition
-    return with_notice(definition.greeting, definition.transcription_notice if scene.visit.spoken else "")
+def _with_notices(context: TurnContext) -> str:
+    definition = context.conversation.definition
+    return with_notice(definition.greeting, definition.transcription_notice if context.conversation.spoken else "")
 
 
-async def after_failed_transfer(scene: Scene) -> Say:
-    return after(messages.NO_ANSWER, offer_message(scene))
+async def after_failed_transfer(context: TurnContext) -> ScriptedReply:
+    return after(messages.NO_ANSWER, offer_message(context))
 
 
 def calling_back(reason: str) -> Opening:
-    async def opening(scene: Scene) -> Say:
-        statements = re.sub(r"[^.!?]*\?", "", _with_notices(scene)).strip()
+    async def opening(context: TurnContext) -> ScriptedReply:
+        statements = re.sub(r"[^.!?]*\?", "", _with_notices(context)).strip()
         return after(statements, ask_who_answered(reason))
 
     return opening
@@ -67,14 +67,14 @@ def taking_up(earlier: Earlier, restore: Callable[[Exchange], None]) -> Opening:
     anything that was recalled: the gate decides that afresh.
     """
 
-    async def opening(scene: Scene) -> Say:
-        changes = await changes_since(scene, earlier)
-        for turn in repeatable(earlier, scene.visit.identity):
+    async def opening(context: TurnContext) -> ScriptedReply:
+        changes = await changes_since(context, earlier)
+        for turn in repeatable(earlier, context.conversation.identity):
             if (turn.kind == "talk" or turn.operator) and not changes.keys() & set(turn.record_references):
                 restore(Exchange(turn.customer_text, turn.agent_text))
-        scene.recalled = bool(changes)
-        scene.references += changes
-        return Say(" ".join(["Welcome back.", *changes.values(), messages.HOW_CAN_I_HELP]))
+        context.recalled = bool(changes)
+        context.references += changes
+        return ScriptedReply(" ".join(["Welcome back.", *changes.values(), messages.HOW_CAN_I_HELP]))
 
     return opening
 

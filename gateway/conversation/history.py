@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from agent.brains.protocol import Exchange
-from gateway.channel import Remark
+from gateway.channel import TranscriptLine
 from memory.live.identity import Identity
 
-MAX_REMARKS = 200
+MAX_LINES = 200
 
 
 @dataclass(frozen=True)
-class Clearance:
+class GateLevel:
     """How far the gate stood open."""
 
     customer_id: str | None
@@ -22,13 +22,13 @@ class Clearance:
     obstructed: bool
 
     @classmethod
-    def of(cls, identity: Identity) -> "Clearance":
+    def of(cls, identity: Identity) -> "GateLevel":
         decision = identity.decide()
         pack = identity.packs.get(decision.customer_id or "")
         obstructed = decision.reason not in ("verified", "below_threshold")
         return cls(decision.customer_id, decision.may_remember, pack.reset_at if pack else None, obstructed)
 
-    def covers(self, earlier: "Clearance", *, recalled: bool) -> bool:
+    def covers(self, earlier: "GateLevel", *, recalled: bool) -> bool:
         if earlier.customer_id is None:
             return not (recalled and self.obstructed)
         same = (self.customer_id, self.reset_at) == (earlier.customer_id, earlier.reset_at)
@@ -38,7 +38,7 @@ class Clearance:
 @dataclass(frozen=True)
 class _Kept:
     exchange: Exchange
-    clearances: Sequence[Clearance]
+    gate_levels: Sequence[GateLevel]
     recalled: bool
 
 
@@ -54,8 +54,8 @@ class History:
     def holds_recall(self) -> bool:
         return any(kept.recalled for kept in self._kept)
 
-    def add(self, exchange: Exchange, clearances: Sequence[Clearance], *, recalled: bool) -> None:
-        self._kept.append(_Kept(exchange, clearances, recalled))
+    def add(self, exchange: Exchange, gate_levels: Sequence[GateLevel], *, recalled: bool) -> None:
+        self._kept.append(_Kept(exchange, gate_levels, recalled))
 
     def strike_out(self, words: str, instead: str) -> None:
         def struck(old: Exchange) -> Exchange:
@@ -63,33 +63,33 @@ class History:
 
         self._kept = [replace(kept, exchange=struck(kept.exchange)) for kept in self._kept]
 
-    def narrow_to(self, now: Clearance) -> bool:
+    def narrow_to(self, now: GateLevel) -> bool:
         """Drop, for good, each exchange that was had with the gate further open. True if there was one."""
         before = len(self._kept)
         self._kept = [
-            kept for kept in self._kept if all(now.covers(then, recalled=kept.recalled) for then in kept.clearances)
+            kept for kept in self._kept if all(now.covers(then, recalled=kept.recalled) for then in kept.gate_levels)
         ]
         return len(self._kept) < before
 
 
-class Transcript:
+class ShownTranscript:
     """What a visitor who comes back is shown again. It passes the same test as what a brain sees."""
 
     def __init__(self) -> None:
-        self._remarks: deque[tuple[Remark, Sequence[Clearance], bool]] = deque(maxlen=MAX_REMARKS)
+        self._lines: deque[tuple[TranscriptLine, Sequence[GateLevel], bool]] = deque(maxlen=MAX_LINES)
 
-    def add(self, remark: Remark, clearances: Sequence[Clearance], *, recalled: bool = False) -> None:
-        if remark.reply.text:
-            self._remarks.append((remark, clearances, recalled))
+    def add(self, transcript_line: TranscriptLine, gate_levels: Sequence[GateLevel], *, recalled: bool = False) -> None:
+        if transcript_line.reply.text:
+            self._lines.append((transcript_line, gate_levels, recalled))
 
     def strike_out(self, words: str, instead: str) -> None:
-        for place, (remark, *rest) in enumerate(list(self._remarks)):
-            reply = replace(remark.reply, text=remark.reply.text.replace(words, instead))
-            self._remarks[place] = (replace(remark, reply=reply), *rest)  # type: ignore[assignment]
+        for place, (transcript_line, *rest) in enumerate(list(self._lines)):
+            reply = replace(transcript_line.reply, text=transcript_line.reply.text.replace(words, instead))
+            self._lines[place] = (replace(transcript_line, reply=reply), *rest)  # type: ignore[assignment]
 
-    def shown(self, now: Clearance) -> list[Remark]:
+    def shown(self, now: GateLevel) -> list[TranscriptLine]:
         return [
-            remark
-            for remark, clearances, recalled in self._remarks
-            if all(now.covers(then, recalled=recalled) for then in clearances)
+            transcript_line
+            for transcript_line, gate_levels, recalled in self._lines
+            if all(now.covers(then, recalled=recalled) for then in gate_levels)
         ]

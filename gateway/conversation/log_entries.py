@@ -14,36 +14,36 @@ from memory.text.redaction import CODE, redact
 def turn_kind(
     turn: LiveTurn, tools: Mapping[str, Tool], *, could_repeat_memory: bool, for_operator: bool = False
 ) -> TurnKind:
-    scene, identity = turn.scene, turn.scene.visit.identity
+    context, identity = turn.context, turn.context.conversation.identity
     pack = identity.verified_pack()
     # Once the gate has shut again, it may be someone else who is speaking.
     lapsed = identity.opened_for is not None and pack is None
     if lapsed or (pack and pack.consent and not pack.consent.granted):
         return "desk"
-    if any(call.name in tools and not tools[call.name].built_in for call in scene.calls):
+    if any(call.name in tools and not tools[call.name].built_in for call in context.calls):
         return "talk"
-    if for_operator or (scene.preference and not scene.calls):
+    if for_operator or (context.preference and not context.calls):
         return "recall"
-    if turn.responder.turn is None or scene.resuming or (scene.calls and not scene.references):
+    if turn.responder.turn is None or context.resuming or (context.calls and not context.references):
         return "desk"
-    return "recall" if scene.recalled or could_repeat_memory else "talk"
+    return "recall" if context.recalled or could_repeat_memory else "talk"
 
 
 def log_entry(
     turn: LiveTurn, agent_text: str, kind: TurnKind, shown: Disclosure, timings_ms: Mapping[str, float]
 ) -> LogEntry:
-    scene, thought = turn.scene, turn.responder.turn
+    context, thought = turn.context, turn.responder.turn
     return LogEntry(
-        number=scene.visit.journal.next_turn,
-        at=scene.now,
-        customer_text=CODE if scene.secret else _storable(turn.said),
+        number=context.conversation.recorder.next_turn,
+        at=context.now,
+        customer_text=CODE if context.secret else _storable(turn.said),
         agent_text=_storable(agent_text),
         kind=kind,
         calls=[
             _storable({"name": call.name, "arguments": call.arguments, "result": call.result, "status": call.status})
-            for call in scene.calls
+            for call in context.calls
         ],
-        record_references=list(dict.fromkeys(scene.references)),
+        record_references=list(dict.fromkeys(context.references)),
         unanswered=bool(thought and thought.unanswered),
         memory_block=shown.block,
         timings_ms={stage: round(ms, 1) for stage, ms in timings_ms.items()},

@@ -45,7 +45,7 @@ class TurnReport:
 
 
 @dataclass(frozen=True)
-class Ending:
+class ConversationEnded:
     tenant: str
     channel: str
     conversation: str
@@ -69,7 +69,7 @@ class Observer:
     def turn(self, report: TurnReport) -> None:
         pass
 
-    def ended(self, ending: Ending) -> None:
+    def ended(self, ending: ConversationEnded) -> None:
         pass
 
     def refused(self, tenant: str, what: Literal["call", "chat"]) -> None:
@@ -84,24 +84,24 @@ def report_turn(
     *,
     interrupted: bool,
 ) -> TurnReport:
-    scene, thought = turn.scene, turn.responder.turn
+    context, thought = turn.context, turn.responder.turn
     wait_ms = timings_ms.get("first_words", timings_ms.get("total")) if turn.said else None
     return TurnReport(
-        tenant=scene.visit.memory.tenant,
-        channel=scene.visit.channel,
-        conversation=scene.visit.journal.id,
-        number=scene.visit.journal.next_turn,
+        tenant=context.conversation.memory.tenant,
+        channel=context.conversation.channel,
+        conversation=context.conversation.recorder.id,
+        number=context.conversation.recorder.next_turn,
         stages=_stages(turn, timings_ms),
         # A name that is not a tool's was made up by a model, from who knows what.
         tools=[
             ToolUse(call.name if call.name in tools else "unknown", start, end, call.status)
-            for call, start, end in scene.call_times
+            for call, start, end in context.call_times
         ],
         wait_s=None if wait_ms is None else wait_ms / 1000,
         gate=gate["reason"],
         interrupted=interrupted,
         unanswered=bool(thought and thought.unanswered),
-        search_missed=scene.search_missed,
+        search_missed=context.search_missed,
         tokens=thought.usage if thought else {},
     )
 
@@ -116,8 +116,8 @@ def _stages(turn: LiveTurn, timings_ms: Mapping[str, float]) -> list[Stage]:
     for name, ms in timings_ms.items():
         if name not in _OVERLAPPING:
             stages.append(Stage(name, at, at := at + max(ms, 0) / 1000))
-    if turn.scene.settled_at:
-        stages.append(Stage("recall", turn.started_at, turn.scene.settled_at))
+    if turn.context.settled_at:
+        stages.append(Stage("recall", turn.started_at, turn.context.settled_at))
     if "total" in timings_ms:
         stages.append(Stage("playing", at, max(at, time.monotonic())))
     return stages

@@ -36,7 +36,7 @@ class Turn(Protocol):
         """
 
 
-class Dialogue(Protocol):
+class VoiceConversation(Protocol):
     @property
     def id(self) -> str: ...
 

@@ -11,8 +11,8 @@ from agent.language.en import messages
 from agent.reply import Action, Reply
 from agent.responder import Responder
 from agent.safe_errors import where
-from agent.state import Outcome, Scene
-from gateway.channel import Remark
+from agent.state import Outcome, TurnContext
+from gateway.channel import TranscriptLine
 
 log = logging.getLogger(__name__)
 
@@ -22,15 +22,15 @@ MAX_REPLY_CHARACTERS = 50_000
 class LiveTurn:
     def __init__(
         self,
-        scene: Scene,
+        context: TurnContext,
         responder: Responder,
         decide: Callable[[], Awaitable[Outcome]],
         keep: Callable[["LiveTurn", str | None, Mapping[str, float]], None],
     ) -> None:
-        self.scene = scene
+        self.context = context
         self.responder = responder
-        self.said = scene.text
-        """The customer's words in this turn. The scene's change when an earlier request is taken up again."""
+        self.said = context.text
+        """The customer's words in this turn. The context's change when an earlier request is taken up again."""
         self.text = ""
         self.whole = False
         """The reply has been made to its end."""
@@ -55,7 +55,7 @@ class LiveTurn:
 
     @property
     def action(self) -> Action | None:
-        return self.scene.action
+        return self.context.action
 
     @property
     def waiting_on_tool(self) -> bool:
@@ -63,7 +63,7 @@ class LiveTurn:
 
     @property
     def reply(self) -> Reply:
-        parts, turn = self.scene.attachments, self.responder.turn
+        parts, turn = self.context.attachments, self.responder.turn
         sources = tuple(link for link in (turn.sources if turn else ()) if link.url)
         options = self.responder.expecting.options
         return Reply(
@@ -75,24 +75,24 @@ class LiveTurn:
             or (options if len(options) <= 6 else ()),
         )
 
-    def remark(self, heard: str | None = None) -> Remark:
+    def transcript_line(self, heard: str | None = None) -> TranscriptLine:
         """The reply as a screen shows it. `heard` is the part that was played, if it was cut short."""
         if heard is None:
-            return Remark("agent", self.reply, self.responder.expecting.answer)
-        return Remark("agent", replace(self.reply, text=heard and f"{heard}…", choices=()))
+            return TranscriptLine("agent", self.reply, self.responder.expecting.answer)
+        return TranscriptLine("agent", replace(self.reply, text=heard and f"{heard}…", choices=()))
 
     def release(self) -> None:
-        self.scene.released.set()
+        self.context.released.set()
 
     async def discard(self) -> bool:
-        if self.scene.committed:
+        if self.context.committed:
             return False
         self._over = True
         await self._stop(self._task, self._deciding, self.responder.runner.running)
         return True
 
     async def finish(self, heard: str | None = None, timings_ms: Mapping[str, float] | None = None) -> None:
-        if self._over or (not self.scene.released.is_set() and await self.discard()):
+        if self._over or (not self.context.released.is_set() and await self.discard()):
             return
         self._over = True
         try:
@@ -111,7 +111,7 @@ class LiveTurn:
                     break
             self.whole = True
         except Exception as error:
-            log.error("A turn of conversation %s failed: %s", self.scene.visit.journal.id, where(error))
+            log.error("A turn of conversation %s failed: %s", self.context.conversation.recorder.id, where(error))
             self._add(f" {messages.FAULT}" if self.text else messages.FAULT)
 
     def _add(self, piece: str) -> None:

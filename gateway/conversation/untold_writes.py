@@ -22,11 +22,11 @@ class UntoldWrites:
 
     def note(self, turn: LiveTurn, heard: str | None) -> None:
         """At the end of each turn. `heard` is the part of the reply that was played, if it was cut short."""
-        scene = turn.scene
-        retold = [] if scene.stopped_by == "urgent" else list(turn.responder.untold)
+        context = turn.context
+        retold = [] if context.stopped_by == "urgent" else list(turn.responder.untold)
         told = retold + [
-            Exchange(scene.text, "", (call,))
-            for call in scene.calls
+            Exchange(context.text, "", (call,))
+            for call in context.calls
             if call.status in ("done", "failed", "unknown") and self._tools[call.name].writes
             if all(old.calls != (call,) for old in retold)
         ]

@@ -9,17 +9,17 @@ from contextlib import suppress
 from cryptography.fernet import Fernet
 
 from memory.errors import StoreUnavailable
-from memory.queues.inbox import Message
+from memory.queues.inbox import InboxMessage
 from memory.recall.pack import redis_faults
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from memory.text.redaction import redact
 
 KEY_LIFE_S = 900
 
 
-async def seal(memory: Memory, text: str) -> tuple[str, str | None]:
+async def seal(memory: TenantMemory, text: str) -> tuple[str, str | None]:
     """The text to store, and what goes beside it. While Redis is down, the digits are not kept at all."""
-    if (redacted := redact(text)) != text and "Redis" not in memory.watch.down:
+    if (redacted := redact(text)) != text and "Redis" not in memory.changes.down:
         key = Fernet.generate_key()
         sealed = Fernet(key).encrypt(text.encode()).decode()
         with suppress(StoreUnavailable), redis_faults():
@@ -28,7 +28,7 @@ async def seal(memory: Memory, text: str) -> tuple[str, str | None]:
     return redacted, None
 
 
-async def unseal(memory: Memory, message: Message) -> str:
+async def unseal(memory: TenantMemory, message: InboxMessage) -> str:
     """The redacted text, if the key has gone."""
     if message.sealed:
         with suppress(StoreUnavailable), redis_faults():
@@ -37,5 +37,5 @@ async def unseal(memory: Memory, message: Message) -> str:
     return message.text
 
 
-def _name(memory: Memory, sealed: str) -> str:
+def _name(memory: TenantMemory, sealed: str) -> str:
     return f"sameline:{memory.tenant}:seal:{hashlib.sha256(sealed.encode()).hexdigest()}"

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from gateway.admission.rate_limits import Rate
 from gateway.channel import AccountHandle, Refused
-from gateway.channel.messaging import Incoming, Report, TooMany
+from gateway.channel.messaging import DeliveryReport, Incoming, TooMany
 from gateway.messaging.encryption import seal
 from gateway.messaging.threads import CLUES
 from memory.customers.identifiers import identifier_in
 from memory.errors import StoreUnavailable
 from memory.queues import inbox, outbox
 from memory.stores.database import Database, Transaction
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from memory.text.redaction import redact
 
 MAX_WAITING = 1000
@@ -23,7 +23,7 @@ MAX_WAITING = 1000
 @dataclass(frozen=True)
 class StoredMailbox:
     node: str
-    current_memory: Callable[[], Memory]
+    current_memory: Callable[[], TenantMemory]
     """An edit to the agent replaces it."""
     database: Database
     channel: str
@@ -32,7 +32,7 @@ class StoredMailbox:
     """Called with each of this node's threads that has a new message."""
 
     @property
-    def memory(self) -> Memory:
+    def memory(self) -> TenantMemory:
         return self.current_memory()
 
     async def receive(self, messages: Sequence[Incoming]) -> None:
@@ -58,7 +58,7 @@ class StoredMailbox:
         for thread_id in threads:
             self.wake(thread_id)
 
-    async def report(self, reports: Sequence[Report]) -> None:
+    async def report(self, reports: Sequence[DeliveryReport]) -> None:
         async with self._transaction() as tx:
             for report in sorted(reports, key=lambda report: report.id):
                 await outbox.note_report(tx, self.channel, _clean(report.id), report.error and _clean(report.error))
@@ -71,10 +71,10 @@ class StoredMailbox:
         except StoreUnavailable:
             raise Refused("Nothing can be stored just now. Send it again shortly.") from None
 
-    async def _storable(self, incoming: Incoming) -> inbox.Message:
+    async def _storable(self, incoming: Incoming) -> inbox.InboxMessage:
         text, sealed = await seal(self.memory, _clean(incoming.text).strip())
         route = {name: _clean(redact(value) if name == "subject" else value) for name, value in incoming.route.items()}
-        return inbox.Message(
+        return inbox.InboxMessage(
             *(_clean(incoming.id), incoming.sent_at, text, sealed),
             *(incoming.voice_note and _clean(incoming.voice_note), incoming.attachment, route),
         )
@@ -82,7 +82,7 @@ class StoredMailbox:
     def _origin(self, incoming: Incoming) -> inbox.Origin:
         """Mail that is no evidence of its sender must still be found when they are forgotten."""
         named = (*incoming.clues, AccountHandle("email", incoming.sender))
-        identifiers = [each.value for clue in named if (each := identifier_in(clue, self.memory.keeping.country))]
+        identifiers = [each.value for clue in named if (each := identifier_in(clue, self.memory.settings.country))]
         return inbox.Origin(self.channel, incoming.sender, list(CLUES.dump_python(incoming.clues)), identifiers)
 
 

@@ -9,23 +9,25 @@ from gateway.channel import SendFailed
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Messenger
 from gateway.messaging.encryption import unseal
 from gateway.messaging.voice_notes import MAX_SECONDS
-from gateway.tenant import Speaker, Tenant
-from memory.queues.inbox import Message
+from gateway.tenant import Tenant, VoiceProfile
+from memory.queues.inbox import InboxMessage
 
 log = logging.getLogger(__name__)
 
-Transcriber = Callable[[Speaker, bytes], Awaitable[str]]
+Transcriber = Callable[[VoiceProfile, bytes], Awaitable[str]]
 
 
 @dataclass
-class Reading:
+class MessageText:
     words: str = ""
     """For the agent."""
     logged: str = ""
     apologies: list[str] = field(default_factory=list)
 
 
-async def read(tenant: Tenant, messenger: Messenger, messages: Sequence[Message], transcribe: Transcriber) -> Reading:
+async def read(
+    tenant: Tenant, messenger: Messenger, messages: Sequence[InboxMessage], transcribe: Transcriber
+) -> MessageText:
     words, logged, apologies = [], [], []
     for message in messages:
         heard = await _hear(tenant, messenger, message.voice_note, transcribe) if message.voice_note else ""
@@ -44,7 +46,7 @@ async def read(tenant: Tenant, messenger: Messenger, messages: Sequence[Message]
         apologies.append(ATTACHMENT_TOO if whole else ATTACHMENT)
     if not whole and not apologies:
         apologies.append(EMPTY)
-    return Reading(whole[:MAX_TEXT_CHARACTERS], "\n".join(filter(None, logged)), list(dict.fromkeys(apologies)))
+    return MessageText(whole[:MAX_TEXT_CHARACTERS], "\n".join(filter(None, logged)), list(dict.fromkeys(apologies)))
 
 
 async def _hear(tenant: Tenant, messenger: Messenger, voice_note: str, transcribe: Transcriber) -> str:
@@ -53,4 +55,4 @@ async def _hear(tenant: Tenant, messenger: Messenger, voice_note: str, transcrib
     except SendFailed as failure:
         log.warning("A voice note could not be fetched: %s", failure)
         return ""
-    return await transcribe(Speaker(tenant.definition), sound_file)
+    return await transcribe(VoiceProfile(tenant.definition), sound_file)

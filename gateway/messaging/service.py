@@ -15,7 +15,7 @@ from gateway.messaging.outbox import STOP_S, Messengers, Outbox, why_not
 from gateway.messaging.scheduler import MAX_WAITING_THREADS, Schedule
 from gateway.messaging.settings import MessagingSettings
 from gateway.messaging.threads import Threads
-from gateway.messaging.turn_runner import Answerer
+from gateway.messaging.turn_runner import TurnRunner
 from gateway.node import MESSAGES_A_MINUTE, Node
 from gateway.tenant import Tenant
 from memory.errors import InvalidInput, StoreUnavailable
@@ -49,7 +49,7 @@ class Messaging:
         self._threads = Threads(node, settings.max_chats // 2)
         self.outbox = Outbox(self._id, queue, messengers, rate_limits=settings.rate_limits)
         quiet = timedelta(seconds=settings.thread_quiet_s)
-        answerer = Answerer(self._id, tenants, messengers, self._threads, self.outbox, transcribe, quiet)
+        answerer = TurnRunner(self._id, tenants, messengers, self._threads, self.outbox, transcribe, quiet)
         self._schedule = Schedule(answerer.take_turn, settings.max_message_turns, lambda: node.load().calls > 0)
         node.outlets.update({channel: self._for_operator for own in messengers.values() for channel in own})
 

@@ -11,18 +11,18 @@ from pydantic import TypeAdapter
 
 from agent.brains.protocol import Exchange
 from agent.language.en import messages
-from agent.state import Say, Scene
+from agent.state import ScriptedReply, TurnContext
 from gateway.channel import AccountHandle, Arrival, CallerId, Channel
 from gateway.conversation import greetings
 from gateway.conversation.conversation import Conversation
-from gateway.conversation.history import Clearance
-from gateway.messaging.saved_state import Bookmark
+from gateway.conversation.history import GateLevel
+from gateway.messaging.saved_state import SavedState
 from gateway.node import RESUMED_TURNS, SIGN_IN_S, Node
 from gateway.tenant import Tenant
 from memory.conversation_log.store import Earlier, earlier_conversation
 from memory.errors import StoreUnavailable
 from memory.live.identity import Identity
-from memory.queues.inbox import Claim
+from memory.queues.inbox import ThreadLease
 
 CLUES = TypeAdapter(tuple[CallerId | AccountHandle, ...])
 STORING_S = 10.0
@@ -35,11 +35,11 @@ Key = tuple[str, str]
 class Thread:
     conversation: Conversation
     identity: Identity
-    claim: Claim
+    claim: ThreadLease
     """The latest that this conversation has served."""
     storing: asyncio.Task[None]
     greeted: bool = False
-    bookmark: Bookmark | None = None
+    saved_state: SavedState | None = None
     """Where to go on from, in a conversation that has just been opened again."""
     operators_only: bool = False
     """It was opened again only because an operator has it. Once they hand it back, a new one begins."""
@@ -56,12 +56,12 @@ class Threads:
         self._live: dict[Key, Thread] = {}
         self._storing: dict[Key, asyncio.Task[None]] = {}
 
-    async def take(self, tenant: Tenant, channel: Channel, claim: Claim, *, taken_over: bool) -> Thread:
+    async def take(self, tenant: Tenant, channel: Channel, claim: ThreadLease, *, taken_over: bool) -> Thread:
         """The thread's live conversation, if nothing has passed it by. Follow with `rest` or `close`."""
         key = tenant.definition.name, claim.thread_id
         if thread := self._live.get(key):
             in_step = claim.number == thread.claim.number + 1 and claim.still_open and claim.clues == thread.claim.clues
-            is_live = not (thread.identity.erased or thread.conversation.journal.superseded)
+            is_live = not (thread.identity.erased or thread.conversation.recorder.superseded)
             if in_step and is_live and (taken_over or not thread.operators_only):
                 thread.claim, thread.quiet_at = claim, None
                 return thread
@@ -91,7 +91,7 @@ class Threads:
     def _resting(self) -> dict[Key, float]:
         return {key: thread.quiet_at for key, thread in self._live.items() if thread.quiet_at}
 
-    async def _open(self, tenant: Tenant, channel: Channel, claim: Claim) -> Thread:
+    async def _open(self, tenant: Tenant, channel: Channel, claim: ThreadLease) -> Thread:
         """The evidence is always gathered afresh, and decides how much of the last conversation is taken up."""
         arrival = Arrival(tenant.definition.name, channel, CLUES.validate_python(claim.clues), claim.sender)
         identity = Identity(tenant.memory, arrival.clues)
@@ -111,29 +111,29 @@ class Threads:
         # A number or a mailbox can change hands, so a stranger's conversation is taken up only if it was cut short.
         goes_on = earlier is not None and claim.still_open and (theirs or not earlier.confirmed)
 
-        async def opening(scene: Scene) -> Say:
-            changes = await _take_up(scene, earlier, conversation) if earlier and (theirs or goes_on) else ""
-            greeting = "" if claim.still_open else re.sub(r"[^.!?]*\?", "", (await greetings.greeting(scene)).text)
-            return Say(f"{greeting.strip()} {changes}".strip())
+        async def opening(context: TurnContext) -> ScriptedReply:
+            changes = await _take_up(context, earlier, conversation) if earlier and (theirs or goes_on) else ""
+            greeting = "" if claim.still_open else re.sub(r"[^.!?]*\?", "", (await greetings.greeting(context)).text)
+            return ScriptedReply(f"{greeting.strip()} {changes}".strip())
 
         same_id = claim.conversation_id if earlier and (goes_on or earlier.taken_over) else None
         conversation = Conversation(tenant, arrival, identity, same_id or secrets.token_hex(16), opening)
         if earlier and same_id:
-            conversation.journal.take_up(earlier)
-        conversation.journal.starts_with_a_turn = not same_id
+            conversation.recorder.take_up(earlier)
+        conversation.recorder.starts_with_a_turn = not same_id
         thread = Thread(conversation, identity, claim, self._node.keep(arrival.tenant, conversation, identity))
         thread.operators_only = bool(same_id) and not (goes_on or theirs)
         thread.operator_replies = claim.operator_replies if same_id else 0
-        if claim.bookmark and claim.still_open:
-            thread.bookmark = Bookmark.model_validate(claim.bookmark) if goes_on else Bookmark.lost()
+        if claim.saved_state and claim.still_open:
+            thread.saved_state = SavedState.model_validate(claim.saved_state) if goes_on else SavedState.lost()
         return thread
 
 
-async def _take_up(scene: Scene, earlier: Earlier, conversation: Conversation) -> str:
+async def _take_up(context: TurnContext, earlier: Earlier, conversation: Conversation) -> str:
     """Give the brain what still holds of the earlier turns, and say what has become of the records in them."""
 
     def restore(exchange: Exchange) -> None:
-        conversation.history.add(exchange, [Clearance.of(scene.visit.identity)], recalled=False)
+        conversation.history.add(exchange, [GateLevel.of(context.conversation.identity)], recalled=False)
 
-    said = await greetings.taking_up(earlier, restore)(scene)
+    said = await greetings.taking_up(earlier, restore)(context)
     return said.text.removeprefix("Welcome back.").removesuffix(messages.HOW_CAN_I_HELP).strip()

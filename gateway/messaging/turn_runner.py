@@ -14,18 +14,18 @@ from agent.language.en import messages
 from agent.language.en.messages import FAULT
 from agent.render import as_text
 from agent.reply import End
-from agent.state import Outcome, Say, Scene
+from agent.state import Outcome, ScriptedReply, TurnContext
 from agent.write_keys import Step
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Outgoing
 from gateway.conversation.turn import LiveTurn
-from gateway.messaging.message_text import Reading, Transcriber, read
+from gateway.messaging.message_text import MessageText, Transcriber, read
 from gateway.messaging.outbox import Messengers, Outbox
-from gateway.messaging.saved_state import Bookmark
+from gateway.messaging.saved_state import SavedState
 from gateway.messaging.threads import Key, Thread, Threads
 from gateway.tenant import Tenant
 from memory.errors import StoreUnavailable
 from memory.queues import inbox
-from memory.queues.inbox import Claim
+from memory.queues.inbox import ThreadLease
 from memory.queues.outbox import Attempt
 from memory.stores.database import Transaction
 
@@ -36,7 +36,7 @@ PATIENCE = 48
 
 
 @dataclass(frozen=True)
-class Answerer:
+class TurnRunner:
     node: str
     tenants: Mapping[str, Tenant]
     messengers: Messengers
@@ -56,9 +56,9 @@ class Answerer:
         try:
             await _catch_up(tenant, thread, claim)
             turn, text = await self._answer(tenant, thread, claim)
-            bookmark, ended = Bookmark.of(turn), isinstance(turn.action, End)
-            open_for = self.quiet * (0 if ended or thread.operators_only else PATIENCE if bookmark else 1)
-            waiting = await self._settle(tenant, thread, text, open_for, bookmark)
+            saved_state, ended = SavedState.of(turn), isinstance(turn.action, End)
+            open_for = self.quiet * (0 if ended or thread.operators_only else PATIENCE if saved_state else 1)
+            waiting = await self._settle(tenant, thread, text, open_for, saved_state)
         except Exception:
             await self.threads.close(key, "fault")
             raise
@@ -67,7 +67,7 @@ class Answerer:
             await self.threads.close(key, "agent_ended" if ended else "idle")
         return bool(waiting)
 
-    async def _answer(self, tenant: Tenant, thread: Thread, claim: Claim) -> tuple[LiveTurn, str]:
+    async def _answer(self, tenant: Tenant, thread: Thread, claim: ThreadLease) -> tuple[LiveTurn, str]:
         conversation, greeting = thread.conversation, ""
         if not thread.greeted:
             greeting, thread.greeted = (await _finished(conversation.cue("greeting"))).text, True
@@ -82,9 +82,9 @@ class Answerer:
         turn.responder.runner.before_write = partial(_begin_tool, tenant, claim)
         if not reading.words:
             turn.responder.first_look = partial(_apologise, " ".join(reading.apologies))
-        elif thread.bookmark:
-            turn.responder.first_look = partial(thread.bookmark.go_on, turn.responder)
-        thread.bookmark = None
+        elif thread.saved_state:
+            turn.responder.first_look = partial(thread.saved_state.go_on, turn.responder)
+        thread.saved_state = None
         await _finished(turn)
         if conversation.taken_over:
             return turn, ""
@@ -92,7 +92,7 @@ class Answerer:
         return turn, "\n\n".join(filter(None, paragraphs)).strip() or FAULT
 
     async def _settle(
-        self, tenant: Tenant, thread: Thread, text: str, open_for: timedelta, bookmark: Bookmark | None
+        self, tenant: Tenant, thread: Thread, text: str, open_for: timedelta, saved_state: SavedState | None
     ) -> int | None:
         """It waits out an outage, since the turn may not be one that can be taken again."""
         name, claim, conversation_id = tenant.definition.name, thread.claim, thread.conversation.id
@@ -100,7 +100,7 @@ class Answerer:
             *("", claim.sender, text.replace("\0", " ").encode(errors="replace").decode(), claim.messages[-1].route),
             *(conversation_id, [message.message_id for message in claim.messages]),
         )
-        place = bookmark.model_dump(mode="json", exclude_defaults=True) if bookmark else None
+        place = saved_state.model_dump(mode="json", exclude_defaults=True) if saved_state else None
 
         async def swap(tx: Transaction) -> tuple[int | None, Attempt | None]:
             waiting = await inbox.settle(tx, claim, conversation_id, thread.identity.involved, open_for, place)
@@ -114,11 +114,11 @@ class Answerer:
         if waiting is None and thread.identity.erased and text:
             # The thread went with its customer, who is still owed the word that it is done. That is stored nowhere.
             send = self.messengers[name][claim.channel].send
-            tenant.courier.dispatch(partial(send, replace(reply, id=secrets.token_hex(16))))
+            tenant.notifier.dispatch(partial(send, replace(reply, id=secrets.token_hex(16))))
         return waiting
 
 
-async def _catch_up(tenant: Tenant, thread: Thread, claim: Claim) -> None:
+async def _catch_up(tenant: Tenant, thread: Thread, claim: ThreadLease) -> None:
     """With whatever an operator has done since the last turn."""
     conversation = thread.conversation
     conversation.taken_over = claim.taken_over
@@ -130,16 +130,16 @@ async def _catch_up(tenant: Tenant, thread: Thread, claim: Claim) -> None:
         thread.operator_replies += len(replies)
 
 
-async def _given_up(tenant: Tenant, thread: Thread, claim: Claim) -> Reading:
+async def _given_up(tenant: Tenant, thread: Thread, claim: ThreadLease) -> MessageText:
     said = "\n".join(message.text for message in claim.messages)
     if not claim.begun_tool:
-        return Reading("", said, [FAULT])
-    journal = thread.conversation.journal
-    await announce_unknown_outcome(tenant.courier, journal, tenant.definition.name, claim.channel, claim.begun_tool)
-    return Reading("", said, [messages.CUT_OFF])
+        return MessageText("", said, [FAULT])
+    recorder = thread.conversation.recorder
+    await announce_unknown_outcome(tenant.notifier, recorder, tenant.definition.name, claim.channel, claim.begun_tool)
+    return MessageText("", said, [messages.CUT_OFF])
 
 
-async def _begin_tool(tenant: Tenant, claim: Claim, tool: str, along_with: Step) -> None:
+async def _begin_tool(tenant: Tenant, claim: ThreadLease, tool: str, along_with: Step) -> None:
     """It waits out an outage. An apology could not be sent any sooner than the real answer."""
 
     async def begin(tx: Transaction) -> bool:
@@ -150,10 +150,10 @@ async def _begin_tool(tenant: Tenant, claim: Claim, tool: str, along_with: Step)
         raise StoreUnavailable("The thread has passed to another node, or has been erased.")
 
 
-async def _apologise(text: str, scene: Scene) -> Outcome:
+async def _apologise(text: str, context: TurnContext) -> Outcome:
     """A question that was open stays open."""
-    question = scene.state.question
-    return Say(text, question.then, question.expecting) if question and question.text else Say(text)
+    question = context.state.question
+    return ScriptedReply(text, question.then, question.expecting) if question and question.text else ScriptedReply(text)
 
 
 async def _finished(turn: LiveTurn) -> LiveTurn:

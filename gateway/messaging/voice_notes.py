@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
-from gateway.voice.models import Speaker, Speech
+from gateway.tenant import VoiceProfile
+from gateway.voice.models import SpeechModels
 from gateway.voice.runtime.protocols import HEARING_RATE, EngineFailed, Hints, Samples
 from gateway.voice.runtime.scheduler import Need
 
@@ -19,7 +20,7 @@ _FRAME = HEARING_RATE // 10
 _SOUND_FILES_ONLY = {"format_whitelist": "ogg,mp3,mov,amr,wav,aac,flac,matroska", "protocol_whitelist": "none"}
 
 
-async def transcribe(speech: Speech, agent: Speaker, sound_file: bytes) -> str:
+async def transcribe(speech: SpeechModels, agent: VoiceProfile, sound_file: bytes) -> str:
     """Empty if the file is not sound, is too long, or holds no words."""
     try:
         samples = await asyncio.to_thread(_decode, sound_file)

@@ -10,16 +10,16 @@ from pipecat.frames.frames import Frame, InputAudioRawFrame, InputDTMFFrame
 
 from agent.reply import End, Transfer
 from gateway.channel import Line
-from gateway.conversation.protocols import Dialogue, Turn
-from gateway.voice.audio.input import Listening
+from gateway.conversation.protocols import Turn, VoiceConversation
+from gateway.voice.audio.input import AudioInput
 from gateway.voice.audio.output import Playout
 from gateway.voice.audio.vad import FRAME_MS
-from gateway.voice.models import Speech
+from gateway.voice.models import SpeechModels
 from gateway.voice.runtime.pipecat_pipeline import Tap, running
-from gateway.voice.runtime.protocols import Hearing, Hints, Recogniser, Voice
+from gateway.voice.runtime.protocols import Hints, Recogniser, Transcription, Voice
 from gateway.voice.runtime.scheduler import Need
 from gateway.voice.timings import Stopwatch
-from gateway.voice.tts.spoken_reply import Speaking
+from gateway.voice.tts.spoken_reply import SpokenReply
 from gateway.voice.turn_taking.end_of_turn import repeats
 from gateway.voice.turn_taking.state_machine import Command, Do, Prepare, Prompt, TurnTaking
 
@@ -31,7 +31,7 @@ ECHOED_TEXT = 120
 MAX_STEPS = 256
 
 
-async def run_call(dialogue: Dialogue, line: Line, speech: Speech) -> str:
+async def run_call(dialogue: VoiceConversation, line: Line, speech: SpeechModels) -> str:
     """Hold the conversation until the call is over and hung up.
 
     The reason is `hang_up`, `agent_ended`, `idle` or `transferred`.
@@ -46,7 +46,9 @@ async def run_call(dialogue: Dialogue, line: Line, speech: Speech) -> str:
 class _Call:
     """Listening never waits. All that touches a turn is done a step at a time: a turn must end before the next."""
 
-    def __init__(self, dialogue: Dialogue, line: Line, speech: Speech, recogniser: Recogniser, voice: Voice) -> None:
+    def __init__(
+        self, dialogue: VoiceConversation, line: Line, speech: SpeechModels, recogniser: Recogniser, voice: Voice
+    ) -> None:
         self._dialogue = dialogue
         self._line = line
         self._speech = speech
@@ -56,17 +58,17 @@ class _Call:
         self._core = TurnTaking(settings.end_of_turn_ms, settings.idle_prompt_s * 1000, dialogue.language)
         self._tap = Tap(self._take)
         self._playout = Playout(self._tap.push_frame, line.sample_rate)
-        self._listening = Listening(line.sample_rate, speech.vad, self._playout.lately)
+        self._listening = AudioInput(line.sample_rate, speech.vad, self._playout.lately)
         self._steps: asyncio.Queue[Callable[[], Awaitable[None]]] = asyncio.Queue(MAX_STEPS)
         self._tasks: set[asyncio.Task[None]] = set()
         self._over: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._attending = False
-        self._hearing: Hearing | None = None
+        self._hearing: Transcription | None = None
         self._kept_up_to_ms = 0
         self._keeping_up: asyncio.Task[None] | None = None
         self._transcribing: asyncio.Task[None] | None = None
         self._playing: asyncio.Task[None] | None = None
-        self._reply: Speaking | None = None
+        self._reply: SpokenReply | None = None
         self._stopwatch = Stopwatch()
         self._reply_stopwatch = Stopwatch()
         self._giving_up = False
@@ -125,7 +127,7 @@ class _Call:
                 case _:
                     self._steps.put_nowait(partial(self._step, command))
 
-    def _open_hearing(self) -> Hearing:
+    def _open_hearing(self) -> Transcription:
         dialogue = self._dialogue
         if self._hearing is None:
             self._hearing = self._recogniser.listen(Hints(dialogue.language, dialogue.vocabulary, dialogue.expecting))
@@ -188,7 +190,7 @@ class _Call:
     def _begin(self, turn: Turn, stopwatch: Stopwatch) -> None:
         need = Need(stopwatch.speech_ended_at or time.monotonic())
         splitter, filler = self._speech.splitter(self._dialogue, self._voice), self._speech.filler(self._dialogue)
-        self._reply = Speaking(turn, self._voice, splitter, self._playout, filler, need)
+        self._reply = SpokenReply(turn, self._voice, splitter, self._playout, filler, need)
         self._reply_stopwatch = stopwatch
         self._giving_up = False
 
@@ -197,11 +199,11 @@ class _Call:
         self._reply.turn.release()
         self._playing = self._spawn(self._play(self._reply))
 
-    async def _play(self, reply: Speaking) -> None:
+    async def _play(self, reply: SpokenReply) -> None:
         await reply.play(on_start=lambda: self._obey(self._core.reply_started(_now_ms())))
         self._steps.put_nowait(partial(self._heard_out, reply))
 
-    async def _heard_out(self, reply: Speaking) -> None:
+    async def _heard_out(self, reply: SpokenReply) -> None:
         if reply is not self._reply or self._core.stopping:
             return
         action = reply.turn.action

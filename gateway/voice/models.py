@@ -3,14 +3,15 @@
 import asyncio
 import functools
 import os
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import islice
-from typing import Protocol
 
 import numpy as np
 from loguru import logger as pipecat_log
 
+from gateway.conversation.protocols import VoiceConversation
+from gateway.tenant import VoiceProfile
 from gateway.voice.audio.vad import Silero, Vad, WebRtc, silero_model
 from gateway.voice.runtime.protocols import HEARING_RATE, Hints, Piece, Recogniser, Samples, Voice
 from gateway.voice.runtime.scheduler import Need, Scheduler
@@ -18,7 +19,7 @@ from gateway.voice.settings import SpeechSettings
 from gateway.voice.stt.whisper.download import whisper_folder
 from gateway.voice.stt.whisper.model import WhisperModel
 from gateway.voice.stt.whisper.on_gpu import whisper_on_gpu
-from gateway.voice.stt.whisper.recogniser import Whisper
+from gateway.voice.stt.whisper.recogniser import WhisperRecogniser
 from gateway.voice.tts.chunking import Splitter, sentences_of
 from gateway.voice.tts.normalise import spoken_form
 from gateway.voice.tts.phrase_cache import CachedVoice, PhraseCache
@@ -32,29 +33,7 @@ CORES_FOR_TWO_THREADS = 4
 """A second thread takes a fifth off a job's time and adds as much to its cost, so it is for cores to spare."""
 
 
-class Speaker(Protocol):
-    """The part of a `Dialogue` that is the same for all of an agent's calls."""
-
-    @property
-    def language(self) -> str: ...
-
-    @property
-    def country(self) -> str: ...
-
-    @property
-    def voice(self) -> str | None: ...
-
-    @property
-    def vocabulary(self) -> Sequence[str]: ...
-
-    @property
-    def fixed_phrases(self) -> Collection[str]: ...
-
-    @property
-    def filler(self) -> str: ...
-
-
-class Speech:
+class SpeechModels:
     def __init__(self, settings: SpeechSettings) -> None:
         """Blocks. Use `load`."""
         self.settings = settings
@@ -81,11 +60,11 @@ class Speech:
         return not self._scheduler.is_stalled
 
     @classmethod
-    async def load(cls, settings: SpeechSettings) -> "Speech":
+    async def load(cls, settings: SpeechSettings) -> "SpeechModels":
         """Raises `SetupError`."""
         return await asyncio.to_thread(cls, settings)
 
-    async def prepare(self, agent: Speaker) -> None:
+    async def prepare(self, agent: VoiceProfile) -> None:
         """Do now what an agent's first call would wait for. Raises `SetupError` for its voice or its language."""
         voice = await self._voice(agent)
         hearing = self._whisper.listen(Hints(agent.language, agent.vocabulary))
@@ -105,7 +84,7 @@ class Speech:
         await asyncio.to_thread(self._scheduler.close)
 
     @asynccontextmanager
-    async def engines(self, agent: Speaker) -> AsyncIterator[tuple[Recogniser, Voice]]:
+    async def engines(self, agent: VoiceProfile | VoiceConversation) -> AsyncIterator[tuple[Recogniser, Voice]]:
         """For one call."""
         async with self._outside.before(self._whisper, await self._voice(agent)) as engines:
             yield engines
@@ -113,18 +92,18 @@ class Speech:
     def vad(self, rate: int) -> Vad:
         return Silero(self._silero, rate) if self.settings.vad == "silero" else WebRtc(rate)
 
-    def splitter(self, agent: Speaker, voice: Voice) -> Splitter:
+    def splitter(self, agent: VoiceProfile | VoiceConversation, voice: Voice) -> Splitter:
         say = functools.partial(spoken_form, language=agent.language, country=agent.country)
         return Splitter(say, self._sentences_of(tuple(agent.fixed_phrases)), voice.joins_mid_clause)
 
-    def filler(self, agent: Speaker) -> Piece:
+    def filler(self, agent: VoiceProfile | VoiceConversation) -> Piece:
         """It has no written form: it is no part of the transcript."""
         return Piece("", spoken_form(agent.filler, agent.language, agent.country), fixed=True)
 
     async def sounds_finished(self, audio: Samples) -> bool:
         return await self._scheduler.run(Need(wanted_by=0), lambda: self._smart_turn.sounds_finished(audio))
 
-    async def _voice(self, agent: Speaker) -> Voice:
+    async def _voice(self, agent: VoiceProfile | VoiceConversation) -> Voice:
         name = agent.voice or self.settings.voice
         if name not in self._voices:
             async with self._loading:
@@ -138,4 +117,4 @@ class Speech:
     def _load_whisper(self, sample: Samples) -> Recogniser:
         folder = whisper_folder(self.settings.whisper_model)
         on_gpu = whisper_on_gpu(folder, self._scheduler) if self.settings.speech_device == "auto" else None
-        return on_gpu or Whisper(WhisperModel(folder, self._threads, sample), self._scheduler)
+        return on_gpu or WhisperRecogniser(WhisperModel(folder, self._threads, sample), self._scheduler)

@@ -9,29 +9,31 @@ from memory.stores.database import Transaction
 
 
 @dataclass(frozen=True)
-class Link:
+class ContactLink:
     contact_id: str
     customer_id: str
     agreed: Contact
 
 
-async def links_of(tx: Transaction, customer_id: str) -> list[Link]:
+async def links_of(tx: Transaction, customer_id: str) -> list[ContactLink]:
     """The first is the one that is written to."""
     return await _links(tx, "customer_id", customer_id)
 
 
-async def link_to(tx: Transaction, contact_id: str) -> Link | None:
+async def link_to(tx: Transaction, contact_id: str) -> ContactLink | None:
     return next(iter(await _links(tx, "contact_id", contact_id)), None)
 
 
-async def _links(tx: Transaction, column: str, value: str) -> list[Link]:
+async def _links(tx: Transaction, column: str, value: str) -> list[ContactLink]:
     found = await tx.execute(
         f"SELECT contact_id, customer_id, agreed FROM crm_links WHERE {column} = %s ORDER BY created_at", (value,)
     )
-    return [Link(row["contact_id"], row["customer_id"], Contact(**row["agreed"])) for row in await found.fetchall()]
+    return [
+        ContactLink(row["contact_id"], row["customer_id"], Contact(**row["agreed"])) for row in await found.fetchall()
+    ]
 
 
-async def add_link(tx: Transaction, link: Link, *, ours: bool) -> None:
+async def add_link(tx: Transaction, link: ContactLink, *, ours: bool) -> None:
     await tx.execute(
         "INSERT INTO crm_links (contact_id, customer_id, agreed, ours) VALUES (%s, %s, %s, %s)",
         (link.contact_id, link.customer_id, Jsonb(link.agreed.model_dump()), ours),

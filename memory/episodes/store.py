@@ -18,7 +18,7 @@ from memory.episodes.summaries import LoggedTurn, calls_made, summarise
 from memory.errors import InvalidInput, NotFound
 from memory.facts.preferences import wishes_in, wishes_in_history
 from memory.facts.statements import statements
-from memory.settings import TenantMemory
+from memory.settings import MemorySettings
 from memory.stores.database import Database, Transaction
 from memory.stores.vectors import halfvec
 from memory.text.llm_wording import Writer
@@ -66,7 +66,7 @@ async def import_history(
     tenant: str,
     customer_id: str,
     items: Sequence[HistoryItem],
-    tenant_memory: TenantMemory | None = None,
+    tenant_memory: MemorySettings | None = None,
 ) -> int:
     """All of the items or none, as confirmed episodes. Returns how many there were."""
     if len(items) > MAX_IMPORT_ITEMS:
@@ -79,7 +79,7 @@ async def import_history(
         if (customer := await found.fetchone()) is None:
             raise missing
 
-    rows = await asyncio.to_thread(_history_rows, customer_id, items, tenant_memory or TenantMemory())
+    rows = await asyncio.to_thread(_history_rows, customer_id, items, tenant_memory or MemorySettings())
     # In parts, so that a conversation's episode need not wait for the whole import.
     for start in range(0, len(rows), IMPORT_BATCH):
         batch = rows[start : start + IMPORT_BATCH]
@@ -98,7 +98,9 @@ async def import_history(
     return len(rows)
 
 
-def _history_rows(customer_id: str, items: Sequence[HistoryItem], tenant_memory: TenantMemory) -> list[dict[str, Any]]:
+def _history_rows(
+    customer_id: str, items: Sequence[HistoryItem], tenant_memory: MemorySettings
+) -> list[dict[str, Any]]:
     rows = []
     for item in items:
         text = redact(item.text)
@@ -121,7 +123,7 @@ async def write_episode(
     database: Database,
     embedder: Embedder,
     tenant: str,
-    tenant_memory: TenantMemory,
+    tenant_memory: MemorySettings,
     conversation_id: str,
     writer: Writer | None,
 ) -> None:
@@ -178,7 +180,11 @@ async def _turns(tx: Transaction, conversation_id: str) -> list[LoggedTurn]:
 
 
 async def _store(
-    tx: Transaction, conversation_id: str, turns: list[LoggedTurn], tenant_memory: TenantMemory, summary: dict[str, Any]
+    tx: Transaction,
+    conversation_id: str,
+    turns: list[LoggedTurn],
+    tenant_memory: MemorySettings,
+    summary: dict[str, Any],
 ) -> None:
     """An episode has its conversation's id, and is rewritten when that ends again.
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from memory.settings import TenantMemory
+from memory.settings import MemorySettings
 from memory.text.dates import pin_dates
 from memory.text.llm_wording import Writer, reworded
 from memory.text.redaction import redact
@@ -56,7 +56,7 @@ class _Note:
 
 
 async def summarise(
-    turns: Sequence[LoggedTurn], made: Mapping[str, str], tenant_memory: TenantMemory, writer: Writer | None
+    turns: Sequence[LoggedTurn], made: Mapping[str, str], tenant_memory: MemorySettings, writer: Writer | None
 ) -> str | None:
     """None if there is nothing to remember. `made` gives the kind of each record that the conversation created."""
     notes = list(dict.fromkeys(_notes(turns, dict(made), tenant_memory)))
@@ -78,7 +78,7 @@ def _calls_run(turn: LoggedTurn) -> list[dict[str, Any]]:
     return [call for call in turn.calls if turn.kind == "talk" and call["status"] not in ("invalid", "deferred")]
 
 
-def _notes(turns: Sequence[LoggedTurn], made: dict[str, str], tenant_memory: TenantMemory) -> Iterator[_Note]:
+def _notes(turns: Sequence[LoggedTurn], made: dict[str, str], tenant_memory: MemorySettings) -> Iterator[_Note]:
     answering = False
     for turn in turns:
         today = turn.at.astimezone(tenant_memory.timezone).date()

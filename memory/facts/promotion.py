@@ -11,7 +11,7 @@ from memory.embeddings.embedder import Embedder, Vectors
 from memory.facts.preferences import HABIT, MAX_CHARACTERS, is_business
 from memory.facts.store import Candidate, Outcome, keep
 from memory.facts.topics import Stance, agree, conflict, stance
-from memory.settings import PromotionPolicy, TenantMemory
+from memory.settings import MemorySettings, PromotionPolicy
 from memory.stores.database import Database, Transaction
 from memory.text.llm_wording import Writer, reworded
 
@@ -48,7 +48,7 @@ class _Statement:
 
 
 async def promote(
-    database: Database, embedder: Embedder, tenant: str, tenant_memory: TenantMemory, writer: Writer | None
+    database: Database, embedder: Embedder, tenant: str, tenant_memory: MemorySettings, writer: Writer | None
 ) -> PromotionReport:
     """Safe to run at any time, and on several nodes at once. A second run changes nothing."""
     async with database.tenant(tenant) as tx:
@@ -67,7 +67,7 @@ async def _promote_customer(
     database: Database,
     embedder: Embedder,
     tenant: str,
-    tenant_memory: TenantMemory,
+    tenant_memory: MemorySettings,
     writer: Writer | None,
     customer_id: str,
 ) -> PromotionReport:
@@ -103,7 +103,7 @@ async def _promote_customer(
     return PromotionReport(1, outcomes.count(Outcome.ADDED), outcomes.count(Outcome.REPLACED), archived.rowcount)
 
 
-async def _episodes(tx: Transaction, customer_id: str, tenant_memory: TenantMemory) -> list[dict[str, Any]]:
+async def _episodes(tx: Transaction, customer_id: str, tenant_memory: MemorySettings) -> list[dict[str, Any]]:
     if tenant_memory.consent_required and not await has_consent(tx, customer_id):
         return []
     found = await tx.execute(

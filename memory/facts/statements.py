@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from memory.facts.preferences import Wish
-from memory.settings import TenantMemory
+from memory.settings import MemorySettings
 from memory.text.dates import pin_dates
 
 
-def statements(wishes: Iterable[Wish], at: datetime, tenant_memory: TenantMemory) -> list[dict[str, Any]]:
+def statements(wishes: Iterable[Wish], at: datetime, tenant_memory: MemorySettings) -> list[dict[str, Any]]:
     """Entries of `episodes.statements`. A request for one named day is no sign of a habit."""
     today = at.astimezone(tenant_memory.timezone).date()
     return [

@@ -14,7 +14,7 @@ from memory.errors import InvalidInput, NotFound
 from memory.facts.preferences import HABIT, preference_in, wishes_in
 from memory.facts.statements import statements
 from memory.facts.topics import agree, conflict, stance
-from memory.settings import TenantMemory
+from memory.settings import MemorySettings
 from memory.stores.database import Database, Transaction
 from memory.stores.vectors import halfvec
 from memory.text.redaction import redact
@@ -67,7 +67,7 @@ async def remember(
     database: Database,
     embedder: Embedder,
     tenant: str,
-    tenant_memory: TenantMemory,
+    tenant_memory: MemorySettings,
     customer_id: str,
     words: str,
     conversation_id: str | None,

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from memory.admin import erasure, merges
 from memory.crm.contract import Contact, Crm
 from memory.crm.details import id_for, identifiers_in
-from memory.crm.links import Link, add_link, agree, link_to, links_of
+from memory.crm.links import ContactLink, add_link, agree, link_to, links_of
 from memory.customers.change_notices import touch
 from memory.customers.profiles import MAX_ID_CHARACTERS, add_identifier, holders_of, new_customer_id, remove_identifiers
 from memory.errors import InvalidInput, NotFound
 from memory.facts import store as facts
 from memory.records.crm_removals import is_being_erased
 from memory.stores.database import Transaction
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from memory.text.name_matching import is_name
 from memory.text.redaction import redact
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class Puller:
-    def __init__(self, crm: Crm, memory: Memory) -> None:
+    def __init__(self, crm: Crm, memory: TenantMemory) -> None:
         self._crm = crm
         self._memory = memory
 
@@ -104,7 +104,7 @@ class Puller:
         else:
             matches = {
                 holder.customer_id
-                for identifier in identifiers_in(contact, self._memory.keeping.country).values()
+                for identifier in identifiers_in(contact, self._memory.settings.country).values()
                 for holder in await holders_of(tx, identifier)
                 if holder.proved and is_name(contact.name, holder.name) and is_name(holder.name or "", contact.name)
             }
@@ -114,7 +114,7 @@ class Puller:
         if not (made.rowcount or is_one):  # That id was given in another account, to someone else.
             customer_id = new_customer_id()
             await tx.execute("INSERT INTO customers (id) VALUES (%s)", (customer_id,))
-        await add_link(tx, Link(contact_id, customer_id, Contact()), ours=False)
+        await add_link(tx, ContactLink(contact_id, customer_id, Contact()), ours=False)
         return customer_id
 
     async def _take_details(self, tx: Transaction, customer_id: str, before: Contact, after: Contact) -> None:
@@ -125,7 +125,7 @@ class Puller:
             )
         if "postcode" in changed:
             await tx.execute("UPDATE customers SET postcode = %s WHERE id = %s", (after.postcode or None, customer_id))
-        old, new = (set(identifiers_in(each, self._memory.keeping.country).values()) for each in (before, after))
+        old, new = (set(identifiers_in(each, self._memory.settings.country).values()) for each in (before, after))
         for identifier in old - new:
             await remove_identifiers(tx, customer_id, identifier.kind, identifier.value)
         for identifier in new - old:

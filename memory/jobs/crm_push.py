@@ -9,7 +9,7 @@ from typing import Any
 from memory.crm.account import Account
 from memory.crm.contract import Contact, Crm, CrmFault, Kept
 from memory.crm.details import as_contact, id_for
-from memory.crm.links import Link, add_link, agree, link_to, links_of
+from memory.crm.links import ContactLink, add_link, agree, link_to, links_of
 from memory.customers.profiles import get_customer
 from memory.errors import NotFound
 from memory.facts.store import list_facts
@@ -102,9 +102,9 @@ class Pusher:
                     wanted = wanted.model_copy(update={"customer_id": customer_id})
                 await self._update(link.contact_id, remembered, wanted)
 
-    async def _create(self, wanted: Contact) -> Link:
+    async def _create(self, wanted: Contact) -> ContactLink:
         contact_id, held = await self._crm.create(wanted)
-        link = Link(contact_id, wanted.customer_id, held)
+        link = ContactLink(contact_id, wanted.customer_id, held)
         async with self._account.transaction() as tx:
             there = await tx.execute("SELECT FROM customers WHERE id = %s FOR KEY SHARE", (link.customer_id,))
             if await is_being_erased(tx, contact_id) or await link_to(tx, contact_id):
@@ -120,7 +120,7 @@ class Pusher:
             async with self._account.transaction() as tx:
                 await agree(tx, contact_id, after)
 
-    async def _send_record(self, links: list[Link], row: Mapping[str, Any]) -> None:
+    async def _send_record(self, links: list[ContactLink], row: Mapping[str, Any]) -> None:
         record = Record(**{field.name: row[field.name] for field in fields(Record)})
         was_on = row["crm_contact_id"]
         contact_id = was_on if was_on in [link.contact_id for link in links] else links[0].contact_id

@@ -9,7 +9,7 @@ from memory.crm.account import Account
 from memory.crm.contract import PAGE, Crm, CrmFault
 from memory.jobs.crm_pull import Puller
 from memory.jobs.crm_push import Pusher
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Sync:
         self._failures = 0
         self._resting = 0
 
-    async def attempt(self, memory: Memory) -> None:
+    async def attempt(self, memory: TenantMemory) -> None:
         """A step, unless the CRM has been failing: then ever more are skipped."""
         if self._resting:
             self._resting -= 1
@@ -46,12 +46,12 @@ class Sync:
                 log.warning("The CRM of %s is back.", memory.tenant)
             self._failures = 0
 
-    async def step(self, memory: Memory) -> None:
+    async def step(self, memory: TenantMemory) -> None:
         crm = await self._account.checked()
         if (times := await self._hold()) is None:
             return
         pulled_at, now = times
-        pusher = Pusher(self._account, crm, memory.keeping.country)
+        pusher = Pusher(self._account, crm, memory.settings.country)
         await self._push(pusher.removal)
         # Nobody is sent before the first pull, which finds those who are there already.
         if pulled_at is None or now - pulled_at >= self._poll:

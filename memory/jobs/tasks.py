@@ -15,12 +15,12 @@ from memory.episodes.store import write_episode
 from memory.facts.promotion import promote
 from memory.jobs.retention import apply_retention
 from memory.queues.job_queue import JobQueue
-from memory.settings import TenantMemory
+from memory.settings import MemorySettings
 from memory.stores.retries import Backoff
 from memory.stores.workers import repeating
 from memory.text.llm_wording import Writer
 
-__all__ = ["Jobs", "TenantMemory"]
+__all__ = ["Jobs", "MemorySettings"]
 
 SWEEP_S = 60.0
 SWEEP_CONVERSATIONS = 1000
@@ -36,7 +36,7 @@ class Jobs:
         self,
         queue: JobQueue,
         embedder: Embedder,
-        tenants: Mapping[str, TenantMemory],
+        tenants: Mapping[str, MemorySettings],
         writers: Mapping[str, Writer | None] | None,
     ) -> None:
         self._queue = queue
@@ -82,7 +82,7 @@ class Jobs:
                 await self.conversation_ended(tenant, conversation["id"])
             await self._queue_nightly(tenant, tenant_memory)
 
-    async def _queue_nightly(self, tenant: str, tenant_memory: TenantMemory) -> None:
+    async def _queue_nightly(self, tenant: str, tenant_memory: MemorySettings) -> None:
         """Procrastinate's own scheduler knows no time zones, and skips a night on which no gateway was running."""
         schedule = croniter(tenant_memory.policy.promotion.schedule, datetime.now(tenant_memory.timezone))
         await self._queue.add_periodic(KIND, "nightly", tenant, round(schedule.get_prev(float)))

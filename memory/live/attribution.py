@@ -12,7 +12,7 @@ from memory.text.name_matching import is_name
 
 
 @dataclass(frozen=True)
-class Filing:
+class Attribution:
     customer_id: str
     confirmed: bool = False
     new: bool = False
@@ -23,50 +23,50 @@ class Filing:
     """A customer whom the new one may really be. They are asked, once they are verified."""
 
 
-async def choose_filing(
-    tx: Transaction, identity: Identity, current: Filing | None, new_id: str, *, introduced: bool, needed: bool
-) -> Filing | None:
+async def choose_attribution(
+    tx: Transaction, identity: Identity, current: Attribution | None, new_id: str, *, introduced: bool, needed: bool
+) -> Attribution | None:
     """`introduced`: they have said who they are. `needed`: there is something to store that must have an owner."""
     if identity.opened_for and not identity.erased:
         pack = identity.packs.get(identity.opened_for)
         if pack is None:
             return current
         unknown = pack.revision is None
-        return Filing(pack.customer_id, confirmed=True, new=unknown) if needed or current or not unknown else None
+        return Attribution(pack.customer_id, confirmed=True, new=unknown) if needed or current or not unknown else None
     if current and not current.new:
         return current
     matched, maybe = await _matched(tx, identity, new_id) if introduced else (None, None)
     if matched:
-        return Filing(matched)
+        return Attribution(matched)
     if needed or current or (introduced and identity.identifiers):
         claim = identity.claims[-1] if identity.claims and introduced else None
-        return Filing(new_id, new=True, details=(claim, identity.mobile), maybe=maybe)
+        return Attribution(new_id, new=True, details=(claim, identity.mobile), maybe=maybe)
     return None
 
 
-async def write_filing(tx: Transaction, tenant: str, identity: Identity, filing: Filing) -> bool:
+async def write_attribution(tx: Transaction, tenant: str, identity: Identity, attribution: Attribution) -> bool:
     """False if the customer is no longer there to file under."""
-    if filing.new:
-        claim = identity.claims[-1] if filing.details and filing.details[0] else None
+    if attribution.new:
+        claim = identity.claims[-1] if attribution.details and attribution.details[0] else None
         await tx.execute(
             """INSERT INTO customers AS old (id, name, name_heard) VALUES (%s, %s, %s) ON CONFLICT (tenant, id)
                DO UPDATE SET name = excluded.name, name_heard = excluded.name_heard
                WHERE old.name IS NULL OR old.name_heard""",
-            (filing.customer_id, claim and claim.name, bool(claim and claim.spoken)),
+            (attribution.customer_id, claim and claim.name, bool(claim and claim.spoken)),
         )
-    if filing.maybe:
-        await touch(tx, tenant, filing.maybe)
-    if not await touch(tx, tenant, filing.customer_id):
+    if attribution.maybe:
+        await touch(tx, tenant, attribution.maybe)
+    if not await touch(tx, tenant, attribution.customer_id):
         return False
-    if filing.confirmed:
+    if attribution.confirmed:
         # Having been seen on a device is weak evidence next time. A number or address needs a code to be added.
         identifiers = [identifier for identifier in identity.identifiers if identifier.kind == "device"]
-    elif filing.new:
+    elif attribution.new:
         identifiers = [*identity.identifiers, *([Identifier("phone", identity.mobile)] if identity.mobile else [])]
     else:
         identifiers = []
     for identifier in identifiers:
-        await add_identifier(tx, filing.customer_id, identifier, proved=False)
+        await add_identifier(tx, attribution.customer_id, identifier, proved=False)
     return True
 
 

@@ -18,7 +18,7 @@ from memory.live.turn_search import TurnSearch
 from memory.recall.invalidation import SILENCE_S
 from memory.recall.pack import Pack, load_pack
 from memory.stores.retries import retrying
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from memory.text.name_matching import could_be_name, is_name, is_part_of_name
 
 MAX_NAMES = 4
@@ -26,7 +26,7 @@ MAX_NAMES = 4
 
 
 @dataclass(frozen=True)
-class Claim:
+class ClaimedName:
     """A name that the person gave as their own."""
 
     name: str
@@ -38,7 +38,7 @@ class Claim:
 
 
 class Identity:
-    def __init__(self, memory: Memory, clues: Sequence[Clue | Callback]) -> None:
+    def __init__(self, memory: TenantMemory, clues: Sequence[Clue | Callback]) -> None:
         self._memory = memory
         self._clues = tuple(clues)
         self._from_clues: list[Evidence] = []
@@ -55,7 +55,7 @@ class Identity:
         self.search = TurnSearch(memory)
         self.started_at = memory.now()
         self.packs: dict[str, Pack] = {}
-        self.claims: list[Claim] = []
+        self.claims: list[ClaimedName] = []
         self.mobile: str | None = None
         """The number that the person gave as theirs. Nothing has proved it."""
         self.involved: set[str] = set()
@@ -68,10 +68,10 @@ class Identity:
         self.identifiers: list[Identifier] = [
             identifier
             for clue in clues
-            if not isinstance(clue, Session | Callback) and (identifier := identifier_in(clue, memory.keeping.country))
+            if not isinstance(clue, Session | Callback) and (identifier := identifier_in(clue, memory.settings.country))
         ]
 
-        memory.watch.follow(self.refresh, memory.tenant, ())
+        memory.changes.follow(self.refresh, memory.tenant, ())
         if clues:
             self.refresh()
         else:
@@ -84,7 +84,7 @@ class Identity:
     def decide(self) -> gate.Decision:
         # In each of these cases a forget or a withdrawal could have happened without our knowing.
         overdue = self._stale_since is not None and time.monotonic() - self._stale_since > SILENCE_S
-        down = self._failed or self._closed or overdue or bool(self._memory.watch.down)
+        down = self._failed or self._closed or overdue or bool(self._memory.changes.down)
         named = self._named_by_proof | {
             pack.customer_id
             for pack in self.packs.values()
@@ -107,12 +107,12 @@ class Identity:
 
     def disclose(self, decision: gate.Decision) -> Disclosure:
         relevant = self.search.results(self.packs.get(decision.customer_id or ""))
-        tokens = self._memory.keeping.policy.block_tokens
+        tokens = self._memory.settings.policy.block_tokens
         return gate.disclose(decision, self.packs, relevant, self._memory.now(), tokens)
 
     def claim(self, name: str, *, spoken: bool) -> None:
         if not self.claims or self.claims[-1].name != name:
-            self.claims = [*self.claims[:MAX_NAMES], Claim(name, spoken)]
+            self.claims = [*self.claims[:MAX_NAMES], ClaimedName(name, spoken)]
 
     async def prove(self, evidence: Evidence) -> None:
         """Add the result of a check that the person passed."""
@@ -135,7 +135,7 @@ class Identity:
 
     def involve(self, customer_id: str) -> None:
         self.involved.add(customer_id)
-        self._memory.watch.follow(self.refresh, self._memory.tenant, [customer_id])
+        self._memory.changes.follow(self.refresh, self._memory.tenant, [customer_id])
 
     def drop(self, customer_id: str) -> None:
         """That customer is nothing to this conversation any more, so their going is not an erasure."""
@@ -182,7 +182,7 @@ class Identity:
     def close(self) -> None:
         """From now on no change is heard of, so the gate is shut."""
         self._closed = True
-        self._memory.watch.unfollow(self.refresh)
+        self._memory.changes.unfollow(self.refresh)
         self.search.close()
         if self._loading:
             self._loading.cancel()
@@ -220,12 +220,12 @@ class Identity:
         async with memory.transaction() as tx:
             found: list[Evidence] = []
             for clue in self._clues:
-                found += await evidence_from(tx, clue, memory.keeping.country, memory.now())
+                found += await evidence_from(tx, clue, memory.settings.country, memory.now())
             if self.involved:
                 self._follow_merges(await survivors_of(tx, self.involved))
             pointed_to = sorted({piece.customer_id for piece in (*found, *self._proofs)})
             # Followed before it is read, so that no change can fall in between.
-            memory.watch.follow(self.refresh, memory.tenant, pointed_to)
+            memory.changes.follow(self.refresh, memory.tenant, pointed_to)
             for customer_id in pointed_to:
                 if pack := await load_pack(tx, memory.stores.redis, memory.tenant, customer_id):
                     packs[customer_id] = pack

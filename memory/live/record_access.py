@@ -8,23 +8,23 @@ from memory import gate
 from memory.customers.profiles import require_customer
 from memory.errors import NotFound, NotVerified
 from memory.live.identity import Identity
-from memory.live.recorder import Journal
+from memory.live.recorder import ConversationRecorder
 from memory.records.store import Record, new_reference, put_record, records_of, update_record
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 
 
 class RecordAccess:
-    def __init__(self, memory: Memory, identity: Identity, journal: Journal, channel: str) -> None:
+    def __init__(self, memory: TenantMemory, identity: Identity, recorder: ConversationRecorder, channel: str) -> None:
         self._memory = memory
         self._identity = identity
-        self._journal = journal
+        self._recorder = recorder
         self._channel = channel
         self._made: list[Record] = []
         self.opened: list[tuple[str, str]] = []
         """The owner and the reference of each record that its reference has opened."""
 
     async def create(self, kind: str, summary: str, expires_at: datetime | None, fields: Mapping[str, Any]) -> Record:
-        owner, now = await self._journal.owner(), self._memory.now()
+        owner, now = await self._recorder.owner(), self._memory.now()
         if expires_at is not None and expires_at.tzinfo is None:
             expires_at = expires_at.replace(tzinfo=now.tzinfo)
         async with self._memory.transaction() as tx:
@@ -32,7 +32,7 @@ class RecordAccess:
             while await records_of(tx, owner, reference=(reference := new_reference())):
                 pass
             record = Record(
-                reference, kind, summary, now, expires_at, dict(fields), now, self._channel, self._journal.id
+                reference, kind, summary, now, expires_at, dict(fields), now, self._channel, self._recorder.id
             )
             record = await put_record(tx, owner, record, random_reference=True)
         self._made.insert(0, record)

@@ -18,11 +18,11 @@ from memory.customers.change_notices import notify, touch
 from memory.customers.profiles import new_customer_id
 from memory.errors import StoreUnavailable
 from memory.facts.store import remember
-from memory.live.attribution import Filing, choose_filing, write_filing
+from memory.live.attribution import Attribution, choose_attribution, write_attribution
 from memory.live.identity import Identity
 from memory.stores.database import Transaction
 from memory.stores.retries import STORE_BACKOFF
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 
 log = logging.getLogger(__name__)
 
@@ -46,11 +46,11 @@ _Change = Callable[[Transaction], Awaitable[None]]
 _Item = LogEntry | _Note | _Change
 
 
-class Journal:
-    def __init__(self, memory: Memory, identity: Identity, conversation_id: str, channel: str) -> None:
+class ConversationRecorder:
+    def __init__(self, memory: TenantMemory, identity: Identity, conversation_id: str, channel: str) -> None:
         self.id = conversation_id
         self.next_turn = 0
-        self.filing: Filing | None = None
+        self.attribution: Attribution | None = None
         self.introduced = False
         """The person has said who they are, other than in answer to a check."""
         self.superseded = False
@@ -84,7 +84,7 @@ class Journal:
     def take_up(self, earlier: Earlier) -> None:
         self.next_turn, self._holding = earlier.next_turn, earlier.holding + 1
         if earlier.customer_id:
-            self.filing = Filing(earlier.customer_id, earlier.confirmed)
+            self.attribution = Attribution(earlier.customer_id, earlier.confirmed)
             self._identity.involve(earlier.customer_id)
 
     def add_turn(self, entry: LogEntry, gate: dict[str, Any], remember_for: str | None) -> None:
@@ -112,13 +112,13 @@ class Journal:
 
     async def run(self, on_ended: Callable[[], Awaitable[None]]) -> None:
         """Write whatever is due until the end is stored, and then call `on_ended`."""
-        self._memory.watch.follow(self._due.set, self._memory.tenant, [self._watch_key])
+        self._memory.changes.follow(self._due.set, self._memory.tenant, [self._watch_key])
         try:
             if self.starts_with_a_turn:
                 await self._gather()
             await self._write_until_ended(on_ended)
         finally:
-            self._memory.watch.unfollow(self._due.set)
+            self._memory.changes.unfollow(self._due.set)
 
     @property
     def _watch_key(self) -> str:
@@ -158,9 +158,9 @@ class Journal:
     async def owner(self) -> str:
         """The customer to store something under, made if there is none. Raises `StoreUnavailable`."""
         await self.flush(needed=True)
-        if self.filing is None:
+        if self.attribution is None:
             raise StoreUnavailable("The customer was removed meanwhile.")
-        return self.filing.customer_id
+        return self.attribution.customer_id
 
     async def flush(self, *, needed: bool = False) -> None:
         identity = self._identity
@@ -170,36 +170,44 @@ class Journal:
             async with self._memory.transaction() as tx:
                 involved = set(identity.involved)
                 identity.note_forgotten(involved - await surviving(tx, involved, identity.started_at))
-                filing = await self._file(tx, needed)
+                attribution = await self._file(tx, needed)
                 if identity.erased:
                     await tx.execute("DELETE FROM conversations WHERE id = %s", (self.id,))
                 else:
-                    await self._write(tx, filing, batch)
-                    await self._hand_over(tx, filing)
+                    await self._write(tx, attribution, batch)
+                    await self._hand_over(tx, attribution)
             for _ in batch:
                 self._unwritten.popleft()
-            self.filing, self._announced_holding = filing, self._holding
-            if filing:
-                identity.involve(filing.customer_id)
+            self.attribution, self._announced_holding = attribution, self._holding
+            if attribution:
+                identity.involve(attribution.customer_id)
 
     def _queue(self, *items: _Item) -> None:
         self._unwritten.extend(items)
         self._due.set()
 
-    async def _file(self, tx: Transaction, needed: bool) -> Filing | None:
-        identity, current = self._identity, self.filing
+    async def _file(self, tx: Transaction, needed: bool) -> Attribution | None:
+        identity, current = self._identity, self.attribution
         if identity.erased:
             # Nothing said before the erasure may name the customer that a later record is stored under.
-            filing = Filing(self._new_id + "r", new=True) if needed else None
-            if filing:
-                await tx.execute("INSERT INTO customers (id) VALUES (%s) ON CONFLICT DO NOTHING", (filing.customer_id,))
-            return filing
-        filing = await choose_filing(tx, identity, current, self._new_id, introduced=self.introduced, needed=needed)
-        if filing is None or filing == current or await write_filing(tx, self._memory.tenant, identity, filing):
-            return filing
+            attribution = Attribution(self._new_id + "r", new=True) if needed else None
+            if attribution:
+                await tx.execute(
+                    "INSERT INTO customers (id) VALUES (%s) ON CONFLICT DO NOTHING", (attribution.customer_id,)
+                )
+            return attribution
+        attribution = await choose_attribution(
+            tx, identity, current, self._new_id, introduced=self.introduced, needed=needed
+        )
+        if (
+            attribution is None
+            or attribution == current
+            or await write_attribution(tx, self._memory.tenant, identity, attribution)
+        ):
+            return attribution
         return None
 
-    async def _write(self, tx: Transaction, filing: Filing | None, batch: list[_Item]) -> None:
+    async def _write(self, tx: Transaction, attribution: Attribution | None, batch: list[_Item]) -> None:
         identity = self._identity
         if self._holding != self._announced_holding:
             await notify(tx, self._memory.tenant, self._watch_key)
@@ -222,11 +230,11 @@ class Journal:
             {
                 "id": self.id,
                 "channel": self._channel,
-                "customer": filing and filing.customer_id,
-                "confirmed": bool(filing and filing.confirmed),
-                "maybe": filing and filing.maybe,
+                "customer": attribution and attribution.customer_id,
+                "confirmed": bool(attribution and attribution.confirmed),
+                "maybe": attribution and attribution.maybe,
                 # Otherwise an operator's merge, or the owner's word in another conversation, would be undone.
-                "refiled": filing is not None and filing != self.filing,
+                "refiled": attribution is not None and attribution != self.attribution,
                 "candidates": sorted(identity.involved),
                 "evidence": Jsonb(identity.describe()),
                 "device": next((each.value for each in identity.identifiers if each.kind == "device"), None),
@@ -247,15 +255,15 @@ class Journal:
                 with acting_as(None):  # An operator's request may be what has this written now.
                     await audit(tx, item.event, None, self.id, item.turn, **item.detail)
 
-    async def _hand_over(self, tx: Transaction, filing: Filing | None) -> None:
+    async def _hand_over(self, tx: Transaction, attribution: Attribution | None) -> None:
         """The conversation has turned out to be someone else's, and takes its records along."""
-        old = self.filing
-        if old is None or filing is None or old.customer_id == filing.customer_id:
+        old = self.attribution
+        if old is None or attribution is None or old.customer_id == attribution.customer_id:
             return
         await touch(tx, self._memory.tenant, old.customer_id)
         await tx.execute(
             "UPDATE records SET customer_id = %s WHERE customer_id = %s AND conversation_id = %s",
-            (filing.customer_id, old.customer_id, self.id),
+            (attribution.customer_id, old.customer_id, self.id),
         )
         if old.new:
             self._identity.drop(old.customer_id)
@@ -266,7 +274,7 @@ class Journal:
         while self._wishes and not self._identity.erased:
             customer_id, entry = self._wishes[0]
             await remember(
-                *(memory.stores.database, memory.embedder, memory.tenant, memory.keeping),
+                *(memory.stores.database, memory.embedder, memory.tenant, memory.settings),
                 *(customer_id, entry.customer_text, self.id, entry.at),
             )
             self._wishes.popleft()

@@ -17,12 +17,12 @@ from memory.customers.identifiers import Identifier
 from memory.customers.profiles import Holder, add_identifier, holders_of, names_at
 from memory.evidence import PROOF_LIFE, Evidence, Kind
 from memory.live.evidence_lookup import doubt_in, evidence_for
-from memory.live.identity import Claim, Identity
-from memory.live.recorder import Journal
+from memory.live.identity import ClaimedName, Identity
+from memory.live.recorder import ConversationRecorder
 from memory.recall.pack import redis_faults
 from memory.records.store import owner_of_reference
 from memory.stores.database import Transaction
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from memory.text.name_matching import could_be_name, is_name
 
 CODE_DIGITS = 6
@@ -36,20 +36,20 @@ class TooManyAttempts(Exception):
 @dataclass(frozen=True)
 class _Challenge:
     address: Identifier
-    claim: Claim
+    claim: ClaimedName
     holder: Holder | None
     sends: list[int]
 
 
-class Checks:
-    def __init__(self, memory: Memory, identity: Identity, journal: Journal, source: str) -> None:
+class StepUp:
+    def __init__(self, memory: TenantMemory, identity: Identity, recorder: ConversationRecorder, source: str) -> None:
         self._memory = memory
         self._identity = identity
-        self._journal = journal
-        self._limits = {f"conversation:{journal.id}": attempt_limits.Limit(8, 15)}
+        self._recorder = recorder
+        self._limits = {f"conversation:{recorder.id}": attempt_limits.Limit(8, 15)}
         if source and memory.limit_sources:
             self._limits[f"source:{source}"] = PER_SOURCE
-        self._code_key = f"sameline:{memory.tenant}:code:{journal.id}"
+        self._code_key = f"sameline:{memory.tenant}:code:{recorder.id}"
         self._salt = secrets.token_bytes(16)
         self._challenge: _Challenge | None = None
         self._passed: _Challenge | None = None
@@ -59,10 +59,10 @@ class Checks:
         """The customer whose code was passed under a name that only sounds like theirs. It counts for nothing yet."""
         return self._passed.holder if self._passed else None
 
-    async def make_code(self, claim: Claim, address: Identifier) -> str | None:
+    async def make_code(self, claim: ClaimedName, address: Identifier) -> str | None:
         """The code to send there, or None if there is nobody of that name at that address. It replaces any other."""
         self._passed = None
-        await self._journal.flush()
+        await self._recorder.flush()
         async with self._memory.transaction() as tx:
             sends = await self._take(tx, "send", address.value)
             holders = await holders_of(tx, address)
@@ -79,7 +79,7 @@ class Checks:
         code = f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
         with redis_faults():
             await self._memory.stores.redis.set(self._code_key, self._digest(code), ex=CODE_LIFE_S)
-        self._journal.note("code_requested", medium=address.kind, sent=holder is not None)
+        self._recorder.note("code_requested", medium=address.kind, sent=holder is not None)
         return code if holder else None
 
     async def check_code(self, code: str) -> bool:
@@ -94,7 +94,7 @@ class Checks:
             right = hmac.compare_digest(str(await self._memory.stores.redis.get(self._code_key)), self._digest(code))
             used = right and bool(await self._memory.stores.redis.delete(self._code_key))
         evidence = await self._accept(challenge, [*guesses, *own]) if own and used else None
-        self._journal.note("code_checked", passed=evidence is not None)
+        self._recorder.note("code_checked", passed=evidence is not None)
         if evidence:
             self._challenge, self._passed = None, challenge
             await self._identity.prove(evidence)
@@ -131,7 +131,7 @@ class Checks:
             matches = [who for who, stored in (await names_at(tx, postcode)).items() if is_name(name, stored)]
             if matches:
                 await attempt_limits.give_back(tx, guesses)
-        self._journal.note("postcode_checked", passed=bool(matches))
+        self._recorder.note("postcode_checked", passed=bool(matches))
         for customer_id in matches[:3]:
             await self._identity.prove(Evidence(Kind.NAME_AND_POSTCODE, customer_id, self._memory.now() + PROOF_LIFE))
 
@@ -144,7 +144,7 @@ class Checks:
             opened = await owner_of_reference(tx, owners, key) if own else None
             if own and opened:
                 await attempt_limits.give_back(tx, guesses + own)
-        self._journal.note("reference_checked", passed=opened is not None)
+        self._recorder.note("reference_checked", passed=opened is not None)
         if opened:
             self._identity.told_of.add(opened[0])
         return opened
@@ -164,7 +164,7 @@ class Checks:
     async def _take(self, tx: Transaction, kind: str, *subjects: str) -> list[int]:
         taken = await attempt_limits.take(tx, kind, self._limits | dict.fromkeys(subjects, PER_PERSON))
         if taken is None:
-            self._journal.note("limit_reached", kind=kind)
+            self._recorder.note("limit_reached", kind=kind)
             raise TooManyAttempts
         return taken
 
@@ -172,7 +172,7 @@ class Checks:
         return hmac.new(self._salt, code.encode(), hashlib.sha256).hexdigest()
 
 
-def _holder_named(claim: Claim, holders: list[Holder]) -> Holder | None:
+def _holder_named(claim: ClaimedName, holders: list[Holder]) -> Holder | None:
     """By the whole name; or else by one that sounds like it, if speech recognition spelled either."""
     named = [holder for holder in holders if is_name(claim.name, holder.name)]
     alike = [

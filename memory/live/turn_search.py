@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memory.errors import StoreUnavailable
 from memory.recall.pack import Pack
 from memory.recall.search import Item
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 
 SEARCH_RESULTS = 6
 
@@ -20,7 +20,7 @@ class _Query:
 
 
 class TurnSearch:
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: TenantMemory) -> None:
         self._memory = memory
         self._wanted: _Query | None = None
         self._answered: _Query | None = None

@@ -17,7 +17,7 @@ TURN_MESSAGES = 20
 
 
 @dataclass(frozen=True)
-class Message:
+class InboxMessage:
     message_id: str
     sent_at: datetime | None
     """By the provider's clock. If it is not given, the message is stored with Postgres's time."""
@@ -71,7 +71,7 @@ _STORE = f"""
 
 
 async def store(
-    tx: Transaction, node: str, origin: Origin, message: Message, *, opted_out: bool | None, answer: bool
+    tx: Transaction, node: str, origin: Origin, message: InboxMessage, *, opted_out: bool | None, answer: bool
 ) -> Stored | None:
     """None for a duplicate. If the thread is another node's, that node is told on commit."""
     digest = hashlib.sha256(json.dumps([origin.channel, origin.sender, message.message_id]).encode()).digest()[:16]
@@ -87,7 +87,7 @@ async def store(
 
 
 @dataclass(frozen=True)
-class Claim:
+class ThreadLease:
     """The right to take one turn of a thread."""
 
     thread_id: str
@@ -99,14 +99,14 @@ class Claim:
     answered_at: datetime | None
     still_open: bool
     """The conversation has neither ended nor gone quiet, though the node that held it may be gone."""
-    bookmark: dict[str, Any] | None
+    saved_state: dict[str, Any] | None
     begun_tool: str | None
     """An earlier try at these messages began this tool."""
     taken_over: bool
     operator_replies: int
     """How many an operator has made in the conversation."""
     tries: int
-    messages: Sequence[Message]
+    messages: Sequence[InboxMessage]
 
 
 # Messages that have been tried are taken again without any that came since, so `begun_tool` speaks of them alone.
@@ -124,13 +124,14 @@ _TAKE = """
 """
 
 
-async def claim(tx: Transaction, node: str, thread_id: str, characters: int) -> Claim | None:
+async def claim(tx: Transaction, node: str, thread_id: str, characters: int) -> ThreadLease | None:
     """The oldest messages, as many as make one turn. None if there are none, or the thread is a living node's."""
     found = await tx.execute(
         f"""UPDATE threads SET node = %(node)s, claims = claims + 1
             WHERE id = %(thread)s AND (node = %(node)s OR NOT {is_alive("threads.node")})
                 AND EXISTS (SELECT FROM inbox WHERE thread_id = %(thread)s)
-            RETURNING id AS thread_id, claims AS number, channel, sender, clues, conversation_id, bookmark, begun_tool,
+            RETURNING id AS thread_id, claims AS number, channel, sender, clues, conversation_id, begun_tool,
+                bookmark AS saved_state,
                 answered_at, coalesce(open_until > now(), false) AS still_open,
                 conversation_id IS NOT NULL
                     AND EXISTS (SELECT FROM conversations WHERE id = conversation_id AND taken_over) AS taken_over,
@@ -143,11 +144,11 @@ async def claim(tx: Transaction, node: str, thread_id: str, characters: int) -> 
     taken = await tx.execute(_TAKE, {"thread": thread_id, "characters": characters, "messages": TURN_MESSAGES})
     if not (rows := sorted(await taken.fetchall(), key=lambda row: (row["sent_at"], row["position"]))):
         return None
-    messages = [Message(*(row[field.name] for field in fields(Message))) for row in rows]
-    return Claim(**thread, tries=rows[0]["tries"], messages=messages)
+    messages = [InboxMessage(*(row[field.name] for field in fields(InboxMessage))) for row in rows]
+    return ThreadLease(**thread, tries=rows[0]["tries"], messages=messages)
 
 
-async def begin_tool(tx: Transaction, claimed: Claim, tool: str) -> bool:
+async def begin_tool(tx: Transaction, claimed: ThreadLease, tool: str) -> bool:
     """Commit this before a side effect. False if the claim is no longer good, and the tool must not run."""
     marked = await tx.execute(
         "UPDATE threads SET begun_tool = %s WHERE id = %s AND claims = %s", (tool, claimed.thread_id, claimed.number)
@@ -157,11 +158,11 @@ async def begin_tool(tx: Transaction, claimed: Claim, tool: str) -> bool:
 
 async def settle(
     tx: Transaction,
-    claimed: Claim,
+    claimed: ThreadLease,
     conversation_id: str,
     candidates: Collection[str],
     open_for: timedelta,
-    bookmark: Mapping[str, Any] | None,
+    saved_state: Mapping[str, Any] | None,
 ) -> int | None:
     """Take the turn's messages out of the inbox, and return how many others wait.
 
@@ -184,7 +185,7 @@ async def settle(
             "conversation": conversation_id,
             "candidates": sorted(candidates),
             "open_for": open_for,
-            "bookmark": Jsonb(bookmark) if bookmark else None,
+            "bookmark": Jsonb(saved_state) if saved_state else None,
             "route": Jsonb(claimed.messages[-1].route),
         },
     )

@@ -23,7 +23,7 @@ _PROBE_KEY = "sameline:writable"
 Listener = Callable[[], None]
 
 
-class Watch:
+class ChangeListener:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
         self._up = {"Postgres": False, "Redis": True}

@@ -23,14 +23,14 @@ _BY_CHANNEL = {
 
 
 @dataclass(frozen=True)
-class Block:
+class MemoryBlock:
     text: str
     episodes: tuple[str, ...]
     facts: tuple[str, ...]
     item_ids: tuple[str, ...]
 
 
-def compose_block(items: Sequence[Item], records: Sequence[RecordHead], now: datetime, tokens: int) -> Block:
+def compose_block(items: Sequence[Item], records: Sequence[RecordHead], now: datetime, tokens: int) -> MemoryBlock:
     """`items` are best first. No episode takes more than half of the budget, so one long call cannot fill it."""
     budget = tokens * BYTES_PER_TOKEN
     room = budget - len(HEADING)
@@ -41,7 +41,7 @@ def compose_block(items: Sequence[Item], records: Sequence[RecordHead], now: dat
         if (item.kind, item.id) not in chosen and (line := _line(item, records, now, min(room - 3, budget // 2 + 60))):
             chosen[item.kind, item.id] = line
             room -= len(f"\n- {line}".encode())
-    return Block(
+    return MemoryBlock(
         text="\n- ".join([HEADING, *chosen.values()]) if chosen else "",
         episodes=tuple(line for (kind, _), line in chosen.items() if kind == "episode"),
         facts=tuple(line for (kind, _), line in chosen.items() if kind == "fact"),

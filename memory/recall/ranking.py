@@ -8,9 +8,9 @@ Scores = NDArray[np.float64]
 # In standard deviations of the customer's own scores. docs/memory.md says how these were chosen.
 WORDS_WEIGHT = 0.4
 NEIGHBOUR_WEIGHTS = {-2: 0.2, -1: 0.3, 1: 0.2, 2: 0.2}
-SITTING_WEIGHT = 0.3
+SESSION_WEIGHT = 0.3
 PERIOD_WEIGHT = 2.5
-SITTING_GAP_S = 30 * 60
+SESSION_GAP_S = 30 * 60
 
 BM25_K1 = 1.2
 BM25_B = 0.3
@@ -30,15 +30,15 @@ def relevance(cosines: Scores, matches: NDArray[np.bool_], lengths: Scores) -> S
 def in_context(scores: Scores, times_s: Scores, in_period: NDArray[np.bool_]) -> Scores:
     """For episodes in order of time. An answer seldom repeats the words of the question just before it.
 
-    So an episode shares in the scores of its neighbours, and of the best episode, within the same sitting.
+    So an episode shares in the scores of its neighbours, and of the best episode, within the same session.
     """
-    begins = np.diff(times_s, prepend=-np.inf) > SITTING_GAP_S
-    sitting = np.cumsum(begins) - 1
-    total = scores + SITTING_WEIGHT * np.maximum.reduceat(scores, np.flatnonzero(begins))[sitting]
+    begins = np.diff(times_s, prepend=-np.inf) > SESSION_GAP_S
+    session = np.cumsum(begins) - 1
+    total = scores + SESSION_WEIGHT * np.maximum.reduceat(scores, np.flatnonzero(begins))[session]
     here = np.arange(len(scores))
     for step, weight in NEIGHBOUR_WEIGHTS.items():
         there = np.clip(here + step, 0, len(scores) - 1)
-        total += weight * np.where((there == here + step) & (sitting[there] == sitting), scores[there].clip(min=0), 0)
+        total += weight * np.where((there == here + step) & (session[there] == session), scores[there].clip(min=0), 0)
     return np.asarray(total + PERIOD_WEIGHT * in_period)
 
 

@@ -1,4 +1,4 @@
-"""Using an embedded server: joining the one that runs in a folder, or having a keeper start it."""
+"""Using an embedded server: joining the one that runs in a folder, or having a supervisor start it."""
 
 import asyncio
 import fcntl
@@ -23,7 +23,7 @@ LOG = "server.log"
 _USABLE_SOCKET_FOLDER = re.compile(r"[A-Za-z0-9_./-]{1,88}")
 
 
-class Server(Protocol):
+class EmbeddedServer(Protocol):
     name: str
     folder: Path
     url: str
@@ -56,7 +56,7 @@ def make_private(folder: Path) -> None:
 
 
 @asynccontextmanager
-async def using(server: Server) -> AsyncIterator[str]:
+async def using(server: EmbeddedServer) -> AsyncIterator[str]:
     """The server's URL. The last user to leave waits until it has stopped."""
     try:
         with (server.folder / supervisor.USERS_LOCK).open("a") as users:
@@ -73,7 +73,7 @@ async def using(server: Server) -> AsyncIterator[str]:
             await asyncio.sleep(supervisor.POLL_S)
 
 
-async def _until_answering(server: Server) -> None:
+async def _until_answering(server: EmbeddedServer) -> None:
     started = False
     while not await server.answers():
         started = await asyncio.to_thread(_start, server) or started
@@ -82,7 +82,7 @@ async def _until_answering(server: Server) -> None:
         await asyncio.sleep(supervisor.POLL_S)
 
 
-def _start(server: Server) -> bool:
+def _start(server: EmbeddedServer) -> bool:
     """False if a server is already starting, running or stopping."""
     with (server.folder / supervisor.SERVER_LOCK).open("a") as lock:
         if not supervisor.try_lock(lock, fcntl.LOCK_EX):
@@ -100,7 +100,7 @@ def _start(server: Server) -> bool:
                 # Ctrl-C must reach the gateway alone, which still has things to store.
                 start_new_session=True,
             )
-    threading.Thread(target=process.wait, name="reap-keeper", daemon=True).start()
+    threading.Thread(target=process.wait, name="reap-supervisor", daemon=True).start()
     return True
 
 
@@ -118,5 +118,5 @@ def _stopping(folder: Path) -> bool:
         return supervisor.try_lock(users, fcntl.LOCK_EX) or not supervisor.try_lock(users, fcntl.LOCK_SH)
 
 
-def _failure(server: Server, cause: str) -> SetupError:
+def _failure(server: EmbeddedServer, cause: str) -> SetupError:
     return SetupError(f"The embedded {server.name} did not start ({cause}). Its log is {server.folder / LOG}.")

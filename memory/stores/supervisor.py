@@ -2,7 +2,7 @@
 
 Each user holds a shared lock on `users.lock`. The kernel drops it however the user ends, so the server also stops
 after a kill -9, and a command that started the server does not take it away from a gateway that came later.
-The keeper and its server hold `server.lock`. This file runs as a script, with the standard library alone.
+The supervisor and its server hold `server.lock`. This file runs as a script, with the standard library alone.
 """
 
 import contextlib

@@ -15,7 +15,7 @@ from starlette.types import Message
 from gateway.tenant import Tenant
 from memory.admin.api_keys import Role, allows, tenant_of_key, use_key
 from memory.customers.audit import acting_as
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from sameline.admin.slashes import with_slashes
 from sameline.system import System
 
@@ -127,11 +127,11 @@ async def _tenant(request: Request, tenant: str) -> Tenant:
 TheTenant = Annotated[Tenant, Depends(_tenant)]
 
 
-async def _memory(tenant: TheTenant) -> Memory:
+async def _memory(tenant: TheTenant) -> TenantMemory:
     return tenant.memory
 
 
-TheMemory = Annotated[Memory, Depends(_memory)]
+TheMemory = Annotated[TenantMemory, Depends(_memory)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Search = Annotated[str, Query(max_length=200)]

@@ -39,12 +39,12 @@ async def list_conversations(
     offset: Offset = 0,
 ) -> Json:
     """Newest first. `q` finds what was said, or who said it. Give `next` as `cursor` for the following page."""
-    zone = memory.keeping.timezone
+    zone = memory.settings.timezone
     first = datetime.combine(since, time(), zone) if since else None
     last = datetime.combine(until, time.max, zone) if until else None
     wanted = Wanted(q.strip(), customer, channel, status, gate, first, last, cursor)
     async with memory.transaction() as tx:
-        return await find_conversations(tx, wanted, memory.keeping.country, limit, offset)
+        return await find_conversations(tx, wanted, memory.settings.country, limit, offset)
 
 
 @router.get("/conversations/{id}")

@@ -44,7 +44,7 @@ async def list_customers(
     With `erasure_requested`, those who asked to be forgotten and whose records wait for you.
     """
     async with memory.transaction() as tx:
-        words, country = q.strip(), memory.keeping.country
+        words, country = q.strip(), memory.settings.country
         among = await profiles.matching_customers(tx, words, country, offset + limit) if words else None
         found = await profiles.list_customers(tx, limit, offset, erasure_requested=erasure_requested, among=among)
     return {"items": found}
@@ -54,7 +54,7 @@ async def list_customers(
 async def put_customer(memory: TheMemory, id: str, body: CustomerBody) -> Json:
     """Create a customer, or replace their name, phone, e-mail and postcode."""
     async with memory.transaction() as tx:
-        new = await profiles.put_customer(tx, memory.tenant, id, body, memory.keeping.country)
+        new = await profiles.put_customer(tx, memory.tenant, id, body, memory.settings.country)
         await audit(tx, "customer_added" if new else "customer_edited", id)
         return await profiles.get_customer(tx, id)
 

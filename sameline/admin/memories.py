@@ -19,7 +19,7 @@ router = APIRouter(route_class=AdminRoute, tags=["Memory"])
 async def import_episodes(memory: TheMemory, id: str, items: list[HistoryItem]) -> Json:
     """Import history, in order, as confirmed episodes. It is searchable on return."""
     database = memory.stores.database
-    return {"imported": await import_history(database, memory.embedder, memory.tenant, id, items, memory.keeping)}
+    return {"imported": await import_history(database, memory.embedder, memory.tenant, id, items, memory.settings)}
 
 
 @router.get("/customers/{id}/memory")

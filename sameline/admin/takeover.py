@@ -11,7 +11,7 @@ from gateway.channel import PHONE, WEB_VOICE
 from gateway.chat.text_chat import MAX_TEXT_CHARACTERS
 from memory.conversation_log import takeover
 from memory.stores.database import Transaction
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from sameline.admin.access import AdminRoute, Json, TheMemory, system_of
 
 router = APIRouter(route_class=AdminRoute, tags=["Conversations"])
@@ -52,7 +52,7 @@ async def reply(request: Request, memory: TheMemory, id: str, body: ReplyBody) -
 
 
 @asynccontextmanager
-async def _holding(request: Request, memory: Memory, id: str) -> AsyncIterator[tuple[Transaction, takeover.Held]]:
+async def _holding(request: Request, memory: TenantMemory, id: str) -> AsyncIterator[tuple[Transaction, takeover.Held]]:
     node = system_of(request).node
     await node.catch_up(memory.tenant, id)
     async with memory.transaction() as tx:

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 AgentDir = Annotated[Path, Argument(metavar="DIR", help="The folder that holds agent.yaml.")]
 
 
-class Template(StrEnum):
+class TemplateName(StrEnum):
     CAFE = auto()
     CLINIC = auto()
     HEATING = auto()
@@ -23,7 +23,7 @@ class FileKind(StrEnum):
 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it. No file there is replaced.")],
-    template: Annotated[Template, Option(help="The fictional business to begin from.")] = Template.CAFE,
+    template: Annotated[TemplateName, Option(help="The fictional business to begin from.")] = TemplateName.CAFE,
     name: Annotated[str | None, Option(help="The agent's name.", show_default="the folder's")] = None,
 ) -> None:
     """Write a small working agent, with scenarios."""

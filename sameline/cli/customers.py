@@ -14,7 +14,7 @@ from sameline.cli.options import DEFAULT_DATA, Data, TenantName
 
 if TYPE_CHECKING:
     from memory.admin.customer_import import ImportReport
-    from memory.settings import TenantMemory
+    from memory.settings import MemorySettings
     from memory.stores.opening import Stores
     from sameline.data_folder import DataFolder, Served
 
@@ -42,14 +42,14 @@ def import_file(
 
     from memory.admin.customer_import import import_customers
 
-    async def store(stores: "Stores", name: str, keeping: "TenantMemory") -> "ImportReport":
+    async def store(stores: "Stores", name: str, memory_settings: "MemorySettings") -> "ImportReport":
         with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
             task = bar.add_task(f"Importing {escape(file.name)}", total=None)
 
             def show(done: int, total: int) -> None:
                 bar.update(task, completed=done, total=total)
 
-            return await import_customers(stores.database, name, keeping.country, file, show)
+            return await import_customers(stores.database, name, memory_settings.country, file, show)
 
     report = _on_stores(data, tenant, agent, store, may_create=True)
     for row in report.bad_rows:
@@ -71,7 +71,7 @@ def export(
 
     from memory.admin.export import export_customer
 
-    async def read(stores: "Stores", name: str, _: "TenantMemory") -> bytes:
+    async def read(stores: "Stores", name: str, _: "MemorySettings") -> bytes:
         async with stores.database.tenant(name) as tx:
             return to_json(await export_customer(tx, customer_id), indent=2)
 
@@ -85,7 +85,7 @@ def forget(
     """Remove a customer and all that derives from them, for good."""
     from memory.admin import erasure
 
-    async def erase(stores: "Stores", name: str, _: "TenantMemory") -> None:
+    async def erase(stores: "Stores", name: str, _: "MemorySettings") -> None:
         async with stores.database.tenant(name) as tx:
             await erasure.forget(tx, stores.redis, name, customer_id)
 
@@ -103,7 +103,7 @@ def reset(
     """Take a customer's episodes and facts out of recall. Their records stay."""
     from memory.admin.erasure import reset_memory
 
-    async def clear(stores: "Stores", name: str, _: "TenantMemory") -> None:
+    async def clear(stores: "Stores", name: str, _: "MemorySettings") -> None:
         async with stores.database.tenant(name) as tx:
             await reset_memory(tx, stores.redis, name, user)
 
@@ -125,8 +125,8 @@ def promote(data: Data = DEFAULT_DATA, tenant: TenantName = None, agent: AgentDi
         data,
         tenant,
         agent,
-        lambda stores, name, keeping: promotion.promote(
-            stores.database, embedder, name, keeping, make_writer(settings.for_tenant(name))
+        lambda stores, name, memory_settings: promotion.promote(
+            stores.database, embedder, name, memory_settings, make_writer(settings.for_tenant(name))
         ),
         may_create=True,
     )
@@ -142,7 +142,7 @@ def unlink(data: Data = DEFAULT_DATA, tenant: TenantName = None, agent: AgentDir
     from memory.crm.links import unlink_all
     from memory.customers.audit import audit
 
-    async def part(stores: "Stores", name: str, _: "TenantMemory") -> int:
+    async def part(stores: "Stores", name: str, _: "MemorySettings") -> int:
         async with stores.database.tenant(name) as tx:
             await audit(tx, "crm_unlinked")
             return await unlink_all(tx)
@@ -154,7 +154,7 @@ def _on_stores(
     data: Path,
     tenant: str | None,
     agent: Path | None,
-    work: Callable[["Stores", str, "TenantMemory"], Awaitable[T]],
+    work: Callable[["Stores", str, "MemorySettings"], Awaitable[T]],
     *,
     may_create: bool = False,
 ) -> T:
@@ -175,7 +175,7 @@ def _on_stores(
     async def run() -> T:
         async with open_stores(folder.path, settings) as stores:
             try:
-                return await work(stores, name, served.keeping())
+                return await work(stores, name, served.memory_settings())
             except NotFound as error:
                 raise NotFound(f"{error} The tenant is {name}.") from None
 

@@ -14,8 +14,8 @@ from adapters.phone.sip.stack import Stack, address_of, check_ports_and_files
 from agent.brains.fallback import BrainFailed
 from agent.brains.llm.settings import Endpoint
 from agent.definition.model import Definition
-from gateway.tenant import Speaker
-from gateway.voice.models import Speech
+from gateway.tenant import VoiceProfile
+from gateway.voice.models import SpeechModels
 from memory.crm.account import Account
 from memory.embeddings.embedder import Embedder
 from memory.errors import SetupError, StoreUnavailable
@@ -36,12 +36,12 @@ _LLM_REMEDIES = {
 
 
 @dataclass(frozen=True)
-class Result:
+class Diagnosis:
     verdict: Literal["ok", "warning", "fault"]
     words: str
 
 
-Check = Callable[[], AsyncIterator[Result]]
+Check = Callable[[], AsyncIterator[Diagnosis]]
 
 
 class Doctor:
@@ -50,7 +50,7 @@ class Doctor:
         self._own = {each.name: settings.for_tenant(each.name) for each in definitions}
         self._is_running = False
 
-    async def examine(self) -> AsyncIterator[tuple[str, Result]]:
+    async def examine(self) -> AsyncIterator[tuple[str, Diagnosis]]:
         checks: dict[str, Check] = {
             "settings": self._names,
             "secrets": self._secrets,
@@ -65,40 +65,42 @@ class Doctor:
                 async for result in check():
                     yield subject, result
             except (SetupError, StoreUnavailable) as fault:
-                yield subject, Result("fault", str(fault))
+                yield subject, Diagnosis("fault", str(fault))
 
-    async def _names(self) -> AsyncIterator[Result]:
+    async def _names(self) -> AsyncIterator[Diagnosis]:
         for words in (unknown := settings_checks.unknown_names(list(self._own))):
-            yield Result("warning", words)
+            yield Diagnosis("warning", words)
         if not unknown:
-            yield Result("ok", f"Every name is known. Agents: {', '.join(self._own)}.")
+            yield Diagnosis("ok", f"Every name is known. Agents: {', '.join(self._own)}.")
 
-    async def _secrets(self) -> AsyncIterator[Result]:
+    async def _secrets(self) -> AsyncIterator[Diagnosis]:
         settings, is_public = self._settings, settings_checks.is_public(self._own, self._host)
         for words in (weak := settings_checks.weak_secrets(settings, self._own)):
-            yield Result("fault" if is_public else "warning", f"{words} {settings_checks.MAKE_ONE}")
+            yield Diagnosis("fault" if is_public else "warning", f"{words} {settings_checks.MAKE_ONE}")
         if settings.database_url and not (
             settings.admin_token and all(each.session_secret for each in self._own.values())
         ):
-            yield Result("warning", "With several nodes, give each the same SAMELINE_ADMIN_TOKEN and _SESSION_SECRET.")
+            yield Diagnosis(
+                "warning", "With several nodes, give each the same SAMELINE_ADMIN_TOKEN and _SESSION_SECRET."
+            )
         elif not weak:
-            yield Result("ok", "None is weak.")
+            yield Diagnosis("ok", "None is weak.")
 
-    async def _ports(self) -> AsyncIterator[Result]:
+    async def _ports(self) -> AsyncIterator[Diagnosis]:
         try:
             listen(self._host, self._port).close()
         except SetupError:
             self._is_running = await self._gateway_answers()
             if not self._is_running:
                 raise
-            yield Result("ok", f"A gateway is running on port {self._port}.")
+            yield Diagnosis("ok", f"A gateway is running on port {self._port}.")
             return
         if self._settings.sip_port:
             check_ports_and_files(self._settings, await address_of(self._settings.sip_host or self._host))
         if mail_port := self._settings.smtp_listen_port:
             listen(self._settings.smtp_listen_host, mail_port, "SAMELINE_SMTP_LISTEN_PORT").close()
         ports = filter(None, (self._port, self._settings.sip_port, mail_port))
-        yield Result("ok", f"Free: {', '.join(map(str, ports))}.")
+        yield Diagnosis("ok", f"Free: {', '.join(map(str, ports))}.")
 
     async def _gateway_answers(self) -> bool:
         async with httpx2.AsyncClient(timeout=3, trust_env=False) as client:
@@ -108,57 +110,59 @@ class Doctor:
             except (httpx2.HTTPError, ValueError, LookupError, TypeError):
                 return False
 
-    async def _stores(self) -> AsyncIterator[Result]:
+    async def _stores(self) -> AsyncIterator[Diagnosis]:
         if (free := shutil.disk_usage(self._data.path).free) < LOW_DISK_BYTES:
-            yield Result("warning", f"{self._data.path} has {free // 2**20} MB free. Make room, or use another --data.")
+            yield Diagnosis(
+                "warning", f"{self._data.path} has {free // 2**20} MB free. Make room, or use another --data."
+            )
         async with open_stores(self._data.path, self._settings) as stores, httpx2.AsyncClient() as client:
             whose = [
                 "your" if url else "the embedded" for url in (self._settings.database_url, self._settings.redis_url)
             ]
-            yield Result("ok", f"{whose[0].capitalize()} Postgres and {whose[1]} Redis answer.")
+            yield Diagnosis("ok", f"{whose[0].capitalize()} Postgres and {whose[1]} Redis answer.")
             if self._settings.database_url and not self._settings.redis_url:
-                yield Result("warning", "With several nodes, set SAMELINE_REDIS_URL too.")
+                yield Diagnosis("warning", "With several nodes, set SAMELINE_REDIS_URL too.")
             for name, own in self._own.items():
                 if crm := own.connector(client):
                     try:
                         await Account(crm, stores.database, name).checked()
                     except StoreUnavailable as fault:
-                        yield Result("fault", f"{name}: {fault} Check its address and login.")
+                        yield Diagnosis("fault", f"{name}: {fault} Check its address and login.")
                     else:
-                        yield Result("ok", f"{name}: {crm.name} answers.")
+                        yield Diagnosis("ok", f"{name}: {crm.name} answers.")
 
-    async def _models(self) -> AsyncIterator[Result]:
+    async def _models(self) -> AsyncIterator[Diagnosis]:
         await asyncio.to_thread(Embedder, self._settings.embedding_model)
-        speech = await Speech.load(self._settings)
+        speech = await SpeechModels.load(self._settings)
         try:
             for definition in self._definitions:
-                await speech.prepare(Speaker(definition))
+                await speech.prepare(VoiceProfile(definition))
         finally:
             await speech.close()
-        yield Result("ok", f"{self._settings.whisper_model}, the voices and the embedding model load and run.")
+        yield Diagnosis("ok", f"{self._settings.whisper_model}, the voices and the embedding model load and run.")
 
-    async def _trunk(self) -> AsyncIterator[Result]:
+    async def _trunk(self) -> AsyncIterator[Diagnosis]:
         settings = self._settings
         if not (settings.sip_trunk and settings.sip_port):
-            yield Result("ok", "None is set.")
+            yield Diagnosis("ok", "None is set.")
             return
-        yield Result("ok", f"{settings.sip_trunk} answers ({await ping_trunk(settings)}).")
+        yield Diagnosis("ok", f"{settings.sip_trunk} answers ({await ping_trunk(settings)}).")
         # A running gateway has the port, and would not have started with a wrong password.
         if settings.sip_trunk_password and settings.sip_trunk_register and not self._is_running:
             stack = Stack(settings, lambda _: None)
             await stack.start(await address_of(settings.sip_host or self._host))
             await stack.stop()
-            yield Result("ok", f"It did not refuse to register {settings.sip_trunk_user}.")
+            yield Diagnosis("ok", f"It did not refuse to register {settings.sip_trunk_user}.")
 
-    async def _llms(self) -> AsyncIterator[Result]:
+    async def _llms(self) -> AsyncIterator[Diagnosis]:
         endpoints = {endpoint: own for own in self._own.values() for endpoint in own.llm_endpoints()}
         if not endpoints:
-            yield Result("ok", "None is set, so the local brain answers.")
+            yield Diagnosis("ok", "None is set, so the local brain answers.")
         for endpoint, own in endpoints.items():
             yield await _try_llm(endpoint, own)
 
 
-async def _try_llm(endpoint: Endpoint, settings: Settings) -> Result:
+async def _try_llm(endpoint: Endpoint, settings: Settings) -> Diagnosis:
     from pydantic_ai.messages import ModelRequest
 
     from agent.brains.llm.client import LlmClient
@@ -170,10 +174,10 @@ async def _try_llm(endpoint: Endpoint, settings: Settings) -> Result:
             await anext(pieces)
     except BrainFailed as failure:
         remedies = (words for sign, words in _LLM_REMEDIES.items() if sign in str(failure))
-        return Result("fault", f"{failure}. {next(remedies, 'Check its address, and that the server is up.')}")
+        return Diagnosis("fault", f"{failure}. {next(remedies, 'Check its address, and that the server is up.')}")
     words = f"{endpoint.model} began to answer after {(took_s := loop.time() - began):.1f} s."
     if took_s > settings.llm_first_token_s:
-        return Result(
+        return Diagnosis(
             "warning", f"{words} Calls would fall back: choose a quicker one, or raise SAMELINE_LLM_FIRST_TOKEN_S."
         )
-    return Result("ok", words)
+    return Diagnosis("ok", words)

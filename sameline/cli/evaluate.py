@@ -14,7 +14,7 @@ from sameline.testing.errors import BenchError
 FAILED, COULD_NOT_RUN = 1, 2
 
 
-class Channel(StrEnum):
+class ChannelName(StrEnum):
     PHONE = auto()
     WEB_CHAT = auto()
     MESSAGING = auto()
@@ -28,7 +28,7 @@ class Compare(StrEnum):
 
 def evaluate(
     folder: AgentDir,
-    channel: Annotated[list[Channel] | None, Option(help="Repeat it for several.", show_default="all")] = None,
+    channel: Annotated[list[ChannelName] | None, Option(help="Repeat it for several.", show_default="all")] = None,
     only: Annotated[str, Option(help="Only the scenarios with this in their name or their file's.")] = "",
     compare: Annotated[
         Compare | None, Option(help="What answers must share.", show_default="words; with an LLM, figures")

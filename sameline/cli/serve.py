@@ -73,7 +73,7 @@ def worker(agent_dirs: AgentDirs = None, data: Data = DEFAULT_DATA) -> None:
     from sameline.server.main import load_agents
 
     settings = _start_up()
-    tenants = {definition.name: Served.of(definition).keeping() for definition in load_agents(agent_dirs or [])}
+    tenants = {definition.name: Served.of(definition).memory_settings() for definition in load_agents(agent_dirs or [])}
     writers = {name: make_writer(settings.for_tenant(name)) for name in tenants}
     embedder = Embedder(settings.embedding_model)
 

@@ -54,8 +54,8 @@ async def list_tenants(request: Request, tenants: _Opened) -> Json:
             {
                 "name": name,
                 "timezone": tenant.definition.timezone.key,
-                "consent_required": tenant.memory.keeping.consent_required,
-                "log_days": tenant.memory.keeping.policy.log_days,
+                "consent_required": tenant.memory.settings.consent_required,
+                "log_days": tenant.memory.settings.policy.log_days,
                 "role": role,
                 "manages_keys": name in tenants_by_setting(request),
             }

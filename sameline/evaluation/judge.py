@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 from sameline.evaluation.normalise import Masks, filled, gist_of, holds, sounds_like, words_of
 from sameline.evaluation.plan import Case, Plan
-from sameline.evaluation.scenario import NO_TOOL, ChannelName, Turn
-from sameline.evaluation.transcript import Exchange, Gate, ToolCall, Transcript
+from sameline.evaluation.scenario import NO_TOOL, ChannelName, ScenarioTurn
+from sameline.evaluation.transcript import Gate, ObservedCall, ObservedTurn, Transcript
 
 Value = TypeVar("Value")
 
@@ -45,8 +45,8 @@ def judge(case: Case, transcripts: Sequence[Transcript], plan: Plan, today: date
     return Verdict(case, transcripts, sorted(problems, key=lambda each: (each.turn is None, each.turn or 0)))
 
 
-def describe_calls(calls: Sequence[ToolCall]) -> str:
-    def describe(call: ToolCall) -> str:
+def describe_calls(calls: Sequence[ObservedCall]) -> str:
+    def describe(call: ObservedCall) -> str:
         arguments = ", ".join(
             f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items()
         )
@@ -77,7 +77,7 @@ def _unmet(case: Case, transcript: Transcript, today: date) -> Iterator[Problem]
         yield Problem(transcript.broke_off, None, channel)
 
 
-def _unmet_in_turn(turn: Turn, exchange: Exchange, values: Mapping[str, str], today: date) -> Iterator[str]:
+def _unmet_in_turn(turn: ScenarioTurn, exchange: ObservedTurn, values: Mapping[str, str], today: date) -> Iterator[str]:
     told = _all_of(exchange)
     for phrase in turn.must_say:
         if not holds(told, filled(phrase, values)):
@@ -92,21 +92,21 @@ def _unmet_in_turn(turn: Turn, exchange: Exchange, values: Mapping[str, str], to
         if ran := [call for call in exchange.calls if call.status in ("done", "failed")]:
             yield f"no tool may run, but there was {describe_calls(ran)}."
     elif turn.tool and not any(_is_expected(call, turn, values, today) for call in exchange.calls):
-        expected = describe_calls([ToolCall(turn.tool, turn.arguments, "done")])
+        expected = describe_calls([ObservedCall(turn.tool, turn.arguments, "done")])
         yield f"{expected} must run, but there was {describe_calls(exchange.calls)}."
     if turn.gate and exchange.gate.open != (turn.gate == "open"):
         yield f"the gate must be {turn.gate}, but was {describe_gate(exchange.gate)}."
 
 
-def _was_spoken(exchange: Exchange) -> bool:
+def _was_spoken(exchange: ObservedTurn) -> bool:
     return exchange.recording is not None and len(exchange.recording.line) > 0
 
 
-def _all_of(exchange: Exchange) -> str:
+def _all_of(exchange: ObservedTurn) -> str:
     return " ".join([exchange.answer, *exchange.attached])
 
 
-def _is_expected(call: ToolCall, turn: Turn, values: Mapping[str, str], today: date) -> bool:
+def _is_expected(call: ObservedCall, turn: ScenarioTurn, values: Mapping[str, str], today: date) -> bool:
     def matches(expected: Any, actual: Any) -> bool:
         if isinstance(expected, list) or isinstance(actual, list):
             wanted, given = (each if isinstance(each, list) else [each] for each in (expected, actual))

@@ -13,8 +13,8 @@ from rich.console import Console
 from rich.progress import track
 
 from sameline.evaluation.admin import Admin
-from sameline.evaluation.channels.base import REPLY_S, Stage
-from sameline.evaluation.channels.phone import Speaker
+from sameline.evaluation.channels.base import REPLY_S, RunResources
+from sameline.evaluation.channels.phone import QueuedVoice
 from sameline.evaluation.fake_providers import Carriers
 from sameline.evaluation.judge import Verdict, judge
 from sameline.evaluation.normalise import sounds_like
@@ -65,7 +65,7 @@ def run(plan: Plan, out: Path) -> bool:
 async def _play_all(plan: Plan, log: Path) -> list[list[Transcript]]:
     # A cancelled CI job must not leave the gateway and its stores running.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    carriers, speaker = Carriers(), Speaker()
+    carriers, speaker = Carriers(), QueuedVoice()
     if "phone" in plan.channels:
         await speaker.say(DECLINE)  # A voice that cannot be had stops the run here, and fails no scenario.
     async with carriers.running() as pointed_at_carriers:
@@ -77,7 +77,7 @@ async def _play_all(plan: Plan, log: Path) -> list[list[Transcript]]:
             gateway.admin(plan.tenant) as admin,
             httpx2.AsyncClient(timeout=REPLY_S, trust_env=False) as http,
         ):
-            stage = Stage(plan, gateway, Admin(admin, plan.country), carriers, http)
+            stage = RunResources(plan, gateway, Admin(admin, plan.country), carriers, http)
             welcome = gateway.log.read_bytes()
 
             async def play_everywhere(case: Case) -> list[Transcript]:

@@ -12,13 +12,13 @@ import httpx2
 from websockets.exceptions import WebSocketException
 
 from sameline.evaluation.admin import POLL_S, Person
-from sameline.evaluation.channels.base import REPLY_S, Stage, Visit
-from sameline.evaluation.channels.messaging import EmailVisit, MessagingVisit
-from sameline.evaluation.channels.phone import PhoneVisit, Speaker
-from sameline.evaluation.channels.web_chat import WebChatVisit
+from sameline.evaluation.channels.base import REPLY_S, ChannelConversation, RunResources
+from sameline.evaluation.channels.messaging import EmailConversation, MessagingConversation
+from sameline.evaluation.channels.phone import PhoneConversation, QueuedVoice
+from sameline.evaluation.channels.web_chat import WebChatConversation
 from sameline.evaluation.normalise import REFERENCE, filled, offer_in
 from sameline.evaluation.scenario import PLACEHOLDER, ChannelName, Customer, Scenario
-from sameline.evaluation.transcript import Exchange, Transcript
+from sameline.evaluation.transcript import ObservedTurn, Transcript
 from sameline.testing.errors import BenchError
 
 CODE_S = 15
@@ -27,14 +27,14 @@ _ASK_FOR_CODE = "My name is {name} and my mobile number is {mobile}."
 _ASK_FOR_CODE_BY_PHONE = "My name is {name} and please verify me on this number."
 
 
-async def play(stage: Stage, speaker: Speaker, scenario: Scenario, channel: ChannelName) -> Transcript:
+async def play(stage: RunResources, speaker: QueuedVoice, scenario: Scenario, channel: ChannelName) -> Transcript:
     """A conversation that goes wrong says so in its transcript, and does not stop the run."""
     person, started_s = stage.admin.new_person(), time.monotonic()
-    visits: dict[ChannelName, Callable[[Stage, Person, Scenario], Visit]] = {
-        "phone": partial(PhoneVisit, speaker=speaker),
-        "web_chat": WebChatVisit,
-        "messaging": MessagingVisit,
-        "email": EmailVisit,
+    visits: dict[ChannelName, Callable[[RunResources, Person, Scenario], ChannelConversation]] = {
+        "phone": partial(PhoneConversation, speaker=speaker),
+        "web_chat": WebChatConversation,
+        "messaging": MessagingConversation,
+        "email": EmailConversation,
     }
     visit = visits[channel](stage, person, scenario)
     player = _Player(stage, person, scenario, visit, channel)
@@ -53,7 +53,9 @@ async def play(stage: Stage, speaker: Speaker, scenario: Scenario, channel: Chan
 
 
 class _Player:
-    def __init__(self, stage: Stage, person: Person, scenario: Scenario, visit: Visit, channel: ChannelName) -> None:
+    def __init__(
+        self, stage: RunResources, person: Person, scenario: Scenario, visit: ChannelConversation, channel: ChannelName
+    ) -> None:
         self._stage, self._person, self._scenario, self._visit = stage, person, scenario, visit
         customer = scenario.customer or Customer()
         values = {"name": customer.name, "mobile": person.local_mobile, "email": person.email}
@@ -73,7 +75,7 @@ class _Player:
             for index, turn in enumerate(scenario.turns):
                 await self._say(turn.say, index)
 
-    async def _say(self, line: str, turn: int | None) -> Exchange:
+    async def _say(self, line: str, turn: int | None) -> ObservedTurn:
         exchanges = self.transcript.exchanges
         # A scenario that is written for one channel answers that channel's offers itself.
         shared = len(self._scenario.channels) > 1

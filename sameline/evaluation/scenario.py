@@ -38,7 +38,7 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, use_attribute_docstrings=True)
 
 
-class Record(_Section):
+class ScenarioRecord(_Section):
     """A quote, booking or other record that is on file."""
 
     reference: str = Field(min_length=1, max_length=100)
@@ -66,11 +66,11 @@ class Customer(_Section):
     postcode: str | None = Field(None, max_length=20)
     consent: Literal["given", "refused", "not_asked"] = "given"
     """To being remembered."""
-    records: tuple[Record, ...] = ()
+    records: tuple[ScenarioRecord, ...] = ()
     history: tuple[Episode, ...] = ()
 
 
-class Turn(_Section):
+class ScenarioTurn(_Section):
     """One thing that the customer says, and what is expected of the answer."""
 
     say: _Words
@@ -97,7 +97,7 @@ class Scenario(_Section):
     """At any point in the conversation."""
     varies: Annotated[tuple[Annotated[str, AfterValidator(_is_pattern)], ...], _OneOrMany] = ()
     """Regular expressions for what your tools make anew each time, such as an order number."""
-    turns: tuple[Turn, ...] = Field(min_length=1, max_length=MAX_TURNS)
+    turns: tuple[ScenarioTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)
 
 
 class ScenarioFile(_Section):

@@ -10,7 +10,7 @@ from agent.tools.arguments import arguments_of
 from agent.tools.decorator import Tool
 from agent.yaml_loader import YamlFile, did_you_mean
 from sameline.evaluation.plan import Case
-from sameline.evaluation.scenario import NO_TOOL, PLACEHOLDER, PLACEHOLDERS, Scenario, ScenarioFile, Turn
+from sameline.evaluation.scenario import NO_TOOL, PLACEHOLDER, PLACEHOLDERS, Scenario, ScenarioFile, ScenarioTurn
 
 FOLDER = "scenarios"
 MAX_SCENARIOS = 2000
@@ -76,7 +76,7 @@ def _in_phrases(key: str, phrases: tuple[str, ...], scenario: Scenario) -> _Mist
                 yield (key, index), f"{{{name}}} can only be said by the customer. Take it out of `{key}`."
 
 
-def _in_tool(turn: Turn, tools: Mapping[str, Tool]) -> _Mistakes:
+def _in_tool(turn: ScenarioTurn, tools: Mapping[str, Tool]) -> _Mistakes:
     if turn.tool in (None, NO_TOOL):
         if turn.arguments:
             yield ("arguments",), "these arguments belong to no tool. Name one with `tool:`."

@@ -8,7 +8,7 @@ from sameline.testing.callers.audio import Audio
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class ObservedCall:
     name: str
     arguments: dict[str, Any]
     status: str
@@ -36,13 +36,13 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ObservedTurn:
     said: str
     understood: str
     """The customer's words, as the agent got them."""
     answer: str
     """As it was delivered; on the phone, the gateway's record of what it played."""
-    calls: tuple[ToolCall, ...]
+    calls: tuple[ObservedCall, ...]
     gate: Gate
     attached: tuple[str, ...] = ()
     """The texts and addresses of links, cards, files and choices, where the channel gives them apart from the text."""
@@ -55,7 +55,7 @@ class Exchange:
 class Transcript:
     channel: ChannelName
     greeting: str = ""
-    exchanges: list[Exchange] = field(default_factory=list)
+    exchanges: list[ObservedTurn] = field(default_factory=list)
     values: dict[str, str] = field(default_factory=dict)
     """What the placeholders stood for."""
     broke_off: str | None = None
@@ -63,5 +63,5 @@ class Transcript:
     seconds: float = 0
 
     @property
-    def turns(self) -> list[Exchange]:
+    def turns(self) -> list[ObservedTurn]:
         return [exchange for exchange in self.exchanges if exchange.turn is not None]

@@ -103,8 +103,8 @@ def make_app(system: System) -> FastAPI:
         """The node can serve. A store that is down does not make it unready, since calls go on without one."""
         if stopped := await readiness.faults(system.vital_parts):
             response.status_code = 503
-            return {"status": "failing", "stopped": stopped, "stores_down": system.watch.down}
-        return {"status": "ready", "stores_down": system.watch.down}
+            return {"status": "failing", "stopped": stopped, "stores_down": system.changes.down}
+        return {"status": "ready", "stores_down": system.changes.down}
 
     return app
 

@@ -21,7 +21,7 @@ from memory.errors import SetupError
 from sameline import settings_checks
 from sameline.data_folder import DataFolder
 from sameline.server.drain import drain
-from sameline.server.startup_gate import Front
+from sameline.server.startup_gate import StartupGate
 from sameline.settings import Settings
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ async def serve(
     # The usual soft limit of 1,024 open files would be met before the limit on chats.
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    front = Front(limit_sources=settings.rate_limits)
+    front = StartupGate(limit_sources=settings.rate_limits)
     listener = listen(host, port)
     http = _Http(
         uvicorn.Config(

@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 SOCKETS_FROM_A_SOURCE = 200
 
 
-class Front:
+class StartupGate:
     def __init__(self, *, limit_sources: bool) -> None:
         self.app: ASGIApp | None = None
         self.draining = False

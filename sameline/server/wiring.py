@@ -19,24 +19,24 @@ from adapters.phone.twilio.dialer import TwilioDialer
 from agent.brains.factory import make_brain, make_writer
 from agent.definition.model import Definition
 from agent.flows.built_ins import built_in_tools
-from agent.senders import Courier
+from agent.senders import Notifier
 from gateway.admission.media_tokens import Tokens
 from gateway.channel import Dialer
 from gateway.event_delivery import posting
 from gateway.messaging.voice_notes import transcribe
 from gateway.node import Node
-from gateway.tenant import Speaker, Tenant
+from gateway.tenant import Tenant, VoiceProfile
 from gateway.voice.call import run_call
-from gateway.voice.models import Speech
+from gateway.voice.models import SpeechModels
 from memory.embeddings.embedder import Embedder
 from memory.errors import SetupError
 from memory.jobs.tasks import Jobs
 from memory.queues.job_queue import JobQueue
-from memory.recall.invalidation import Watch
-from memory.settings import TenantMemory
+from memory.recall.invalidation import ChangeListener
+from memory.settings import MemorySettings
 from memory.stores.database import Database
 from memory.stores.opening import open_stores
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from sameline.data_folder import DataFolder, Served
 from sameline.demo_inbox import DemoInbox
 from sameline.server.reload import Reloader
@@ -64,31 +64,38 @@ async def running(
         await anyio.lowlevel.checkpoint()
         stores = await stack.enter_async_context(open_stores(data.path, settings))
         queue = await stack.enter_async_context(JobQueue(stores.database).connected())
-        couriers = {name: _courier(stores.database, name, each, client, inbox) for name, each in own.items()}
+        notifiers = {name: _notifier(stores.database, name, each, client, inbox) for name, each in own.items()}
         crms = accounts_of(own, client, stores.database)
         embedder = await asyncio.to_thread(Embedder, settings.embedding_model)
-        speech = await Speech.load(settings)
+        speech = await SpeechModels.load(settings)
         stack.push_async_callback(speech.close)
-        watch = Watch(stores)
-        await stack.enter_async_context(watch.running())
+        changes = ChangeListener(stores)
+        await stack.enter_async_context(changes.running())
 
-        kept: dict[str, TenantMemory] = {}
+        kept: dict[str, MemorySettings] = {}
 
         async def make_tenant(definition: Definition) -> Tenant:
             """At the start, and again after each edit. What must outlast an edit is made outside this."""
-            name, keeping = definition.name, Served.of(definition).keeping()
+            name, memory_settings = definition.name, Served.of(definition).memory_settings()
             # An agent's own tool takes the place of a built-in one of the same name.
             tools = list({tool.name: tool for tool in (*built_in_tools(), *definition.tools)}.values())
             brain = await asyncio.to_thread(make_brain, definition, tools, embedder, own[name], data.path / "vectors")
-            memory = Memory(
-                name, stores, watch, embedder, definition.recall, keeping, settings.rate_limits, crm=crms.get(name)
+            memory = TenantMemory(
+                name,
+                stores,
+                changes,
+                embedder,
+                definition.recall,
+                memory_settings,
+                settings.rate_limits,
+                crm=crms.get(name),
             )
             secret = data.secret("session_secret", own[name].session_secret)
-            tenant = Tenant(definition, brain, memory, couriers[name], secret)
-            await speech.prepare(Speaker(definition))
+            tenant = Tenant(definition, brain, memory, notifiers[name], secret)
+            await speech.prepare(VoiceProfile(definition))
             await asyncio.to_thread(data.note_served, definition)
             _check_staff(tenant)
-            kept[name] = keeping
+            kept[name] = memory_settings
             return tenant
 
         reloader = Reloader(make_tenant)
@@ -100,13 +107,13 @@ async def running(
         if settings.run_jobs:
             await stack.enter_async_context(jobs.running())
         await stack.enter_async_context(syncing(tenants, own))
-        await stack.enter_async_context(posting(queue, couriers))
+        await stack.enter_async_context(posting(queue, notifiers))
         observers = [metrics := Metrics(), LogLines()]
         if settings.otlp_endpoint:
             observers.append(await stack.enter_async_context(tracing(settings.otlp_endpoint)))
         voice = partial(run_call, speech=speech)
-        node = Node(tenants, Tokens(stores.redis, watch), jobs, voice, settings.max_calls, settings, observers)
-        await stack.enter_async_context(metrics.watching(node.load, watch, settings.max_calls, settings.max_chats))
+        node = Node(tenants, Tokens(stores.redis, changes), jobs, voice, settings.max_calls, settings, observers)
+        await stack.enter_async_context(metrics.watching(node.load, changes, settings.max_calls, settings.max_chats))
         stack.push_async_callback(node.close)
         await stack.enter_async_context(reloader.following(node.definitions_in_use, edits=settings.reload))
         channels = await stack.enter_async_context(
@@ -131,7 +138,7 @@ async def running(
             dialers={name: dialer for name, each in own.items() if (dialer := _dialer(node, name, each, sip))},
             messaging=channels.service,
             messengers=channels.messengers,
-            watch=watch,
+            changes=changes,
             metrics=metrics,
             sip=sip,
             demo=inbox,
@@ -139,9 +146,9 @@ async def running(
         )
 
 
-def _courier(
+def _notifier(
     database: Database, tenant: str, settings: Settings, client: httpx2.AsyncClient, inbox: DemoInbox | None
-) -> Courier:
+) -> Notifier:
     can_text = settings.twilio_account_sid and settings.twilio_auth_token and settings.twilio_number
     events = None
     if settings.events_url:
@@ -149,7 +156,7 @@ def _courier(
             raise SetupError("SAMELINE_EVENTS_URL needs SAMELINE_WEBHOOK_SECRET, with which events are signed.")
         events = EventWebhook(client, settings.events_url, settings.webhook_secret.get_secret_value())
     sms = TwilioSmsSender(settings, client) if can_text else inbox
-    return Courier(database, tenant, sms, SmtpSender(settings) if settings.smtp_url else inbox, events)
+    return Notifier(database, tenant, sms, SmtpSender(settings) if settings.smtp_url else inbox, events)
 
 
 def _dialer(node: Node, tenant: str, settings: Settings, sip: SipServer | None) -> Dialer | None:
@@ -160,7 +167,7 @@ def _dialer(node: Node, tenant: str, settings: Settings, sip: SipServer | None) 
 
 
 def _check_staff(tenant: Tenant) -> None:
-    if not all(map(tenant.courier.can_send_to, tenant.definition.phone.staff)):
+    if not all(map(tenant.notifier.can_send_to, tenant.definition.phone.staff)):
         log.warning(
             "%s: some of phone.staff cannot be sent messages. Set SAMELINE_SMTP_URL for e-mail, and "
             "SAMELINE_TWILIO_ACCOUNT_SID, _AUTH_TOKEN and _NUMBER for texts.",

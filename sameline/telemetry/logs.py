@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from agent.safe_errors import where
-from gateway.conversation.observer import Ending, Observer, TurnReport
+from gateway.conversation.observer import ConversationEnded, Observer, TurnReport
 from sameline.telemetry.settings import TelemetrySettings
 
 log = logging.getLogger(__name__)
@@ -77,5 +77,5 @@ class LogLines(Observer):
             fields = {"conversation": report.conversation, "number": report.number, "gate": report.gate}
             log.debug("A turn ended.", extra={"fields": fields | stages})
 
-    def ended(self, ending: Ending) -> None:
+    def ended(self, ending: ConversationEnded) -> None:
         log.info("A conversation ended.", extra={"fields": asdict(ending)})

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from gateway.conversation.observer import Ending, Load, Observer, TurnReport
-from memory.recall.invalidation import Watch
+from gateway.conversation.observer import ConversationEnded, Load, Observer, TurnReport
+from memory.recall.invalidation import ChangeListener
 from memory.stores.workers import repeating
 from sameline.telemetry.logs import source_of
 
@@ -41,7 +41,7 @@ class Metrics(logging.Handler, Observer):
 
     @asynccontextmanager
     async def watching(
-        self, load: Callable[[], Load], watch: Watch, max_calls: int, max_chats: int
+        self, load: Callable[[], Load], changes: ChangeListener, max_calls: int, max_chats: int
     ) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
         gauges: dict[str, tuple[str, Callable[[], float]]] = {
@@ -56,8 +56,8 @@ class Metrics(logging.Handler, Observer):
         for name, (meaning, read) in gauges.items():
             Gauge(f"sameline_{name}", meaning, registry=self._registry).set_function(read)
         up = Gauge("sameline_store_up", "1 while the store answers.", ["store"], registry=self._registry)
-        up.labels("postgres").set_function(lambda: "Postgres" not in watch.down)
-        up.labels("redis").set_function(lambda: "Redis" not in watch.down)
+        up.labels("postgres").set_function(lambda: "Postgres" not in changes.down)
+        up.labels("redis").set_function(lambda: "Redis" not in changes.down)
         logging.getLogger().addHandler(self)
         try:
             async with repeating({"lag probe": (self._probe, 0)}):
@@ -84,7 +84,7 @@ class Metrics(logging.Handler, Observer):
         for kind, count in report.tokens.items():
             self._tokens.labels(tenant, kind.removesuffix("_tokens")).inc(max(count, 0))
 
-    def ended(self, ending: Ending) -> None:
+    def ended(self, ending: ConversationEnded) -> None:
         self._ended.labels(ending.tenant, ending.channel, ending.reason).inc()
 
     def refused(self, tenant: str, what: str) -> None:

@@ -29,16 +29,16 @@ async def test_a_phone_reads_a_card_out_and_texts_its_link_only_when_asked_to(ma
     async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
         assert await call.say(ASK) == f"Here it is. Oak doors. From £400. {OFFER_LINK}"
         await call.say("No thanks")
-        await firm.served.courier.close()
+        await firm.served.notifier.close()
         assert firm.sent == []
         answers = [await call.say(ASK, "Yes please") for _ in range(6)]
         assert [answer.startswith(TOO_MANY_TEXTS) for answer in answers] == [False] * 5 + [True]
     async with firm.talk(CallerId("+441134960000"), channel=PHONE) as landline:
         assert await landline.say(ASK, "Yes") == ASK_WHERE
         await landline.say("07700 900456")
-    await firm.served.courier.close()
+    await firm.served.notifier.close()
     assert firm.sent == [(MOBILE, TEXT)] * 5 + [("+447700900456", TEXT)]
 
-    firm.served.courier.sms = None
+    firm.served.notifier.sms = None
     async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
         assert await call.say(ASK) == "Here it is. Oak doors. From £400."

@@ -88,7 +88,7 @@ async def test_rejoining_displaces_the_old_socket_and_loses_no_turn(join):
     assert await first.next("ended") == {"type": "ended", "reason": "moved"}
     assert second.ready["conversation"] == first.ready["conversation"]
     assert second.ready["key"] != first.ready["key"]
-    assert [remark["by"] for remark in second.ready["transcript"]] == ["agent", "customer", "agent"]
+    assert [transcript_line["by"] for transcript_line in second.ready["transcript"]] == ["agent", "customer", "agent"]
     assert "Is that right?" in await second.say("green")
 
 
@@ -124,7 +124,7 @@ async def test_without_its_key_a_conversation_is_taken_up_from_the_log(admin, jo
     await admin.get(first.path)
     second = await join(first, extended=True, key="stale")
     assert second.ready["conversation"] == first.ready["conversation"]
-    assert [remark["text"] for remark in second.ready["transcript"]][1] == "Do you deliver?"
+    assert [transcript_line["text"] for transcript_line in second.ready["transcript"]][1] == "Do you deliver?"
     assert (await second.next("reply"))["text"].startswith("Welcome back")
     assert (await join(second, extended=True, device="x" * 16)).ready["transcript"] == []
 

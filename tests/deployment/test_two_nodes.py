@@ -21,7 +21,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from bench.harness.stores_process import running_stores
 from sameline.testing.callers.call import CallRefused
 from sameline.testing.callers.chat import ChatVisitor
-from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.sip import SipCaller
 from sameline.testing.gateway_process import GatewayProcess, sameline_command
 from sameline.testing.processes import Server, accepts, free_port
 from tests.support.firm import EPISODE, FAQ, MOBILE, NAME, QUOTE, REFERENCE, TOOLS, secrets_in
@@ -207,7 +207,7 @@ async def test_an_edit_reaches_new_conversations_and_drops_no_call(site):
         async with visitor(site.nodes[0]) as one, visitor(site.nodes[1]) as two:
             return one.greeting == two.greeting == "A new AI here."
 
-    async with SipCall(site.sip) as call, visitor(site.nodes[0]) as chat:
+    async with SipCaller(site.sip) as call, visitor(site.nodes[0]) as chat:
         (site.agent / "agent.yaml").write_text(YAML.format("A new AI here."))
         await until(edited)
         assert await chat.say("Do you deliver?") == "We deliver in Leeds."
@@ -219,14 +219,14 @@ async def test_the_dispatcher_fills_both_nodes_and_takes_calls_from_the_carrier_
         return [await metric(node, "calls") for node in site.nodes] == [0, 0]
 
     await until(idle)
-    async with SipCall(site.sip) as one, SipCall(site.sip) as two:
+    async with SipCaller(site.sip) as one, SipCaller(site.sip) as two:
         assert [bool(await call.wait_for_sound(0, 60)) for call in (one, two)] == [True, True]
         with pytest.raises(CallRefused, match="486"):
-            await SipCall(site.sip).dial()
+            await SipCaller(site.sip).dial()
     await until(idle)
     async with kamailio(tmp_path, site.nodes, port := free_sip_port(), carrier="198.51.100.0/24"):
         with pytest.raises(CallRefused, match="403"):
-            await SipCall(f"sip:doors@127.0.0.1:{port}").dial()
+            await SipCaller(f"sip:doors@127.0.0.1:{port}").dial()
 
 
 async def test_sigterm_lets_a_live_call_finish_sends_the_rest_elsewhere_and_leaves_nothing(site):
@@ -234,7 +234,7 @@ async def test_sigterm_lets_a_live_call_finish_sends_the_rest_elsewhere_and_leav
     leaving, staying = site.nodes
     process = psutil.Process(leaving.pid)
     async with visitor(leaving) as chat:
-        async with SipCall(leaving.sip_uri("doors"), MOBILE) as call:
+        async with SipCaller(leaving.sip_uri("doors"), MOBILE) as call:
             await call.listen(60)
             family = [process, *process.children(recursive=True)]
             process.send_signal(signal.SIGTERM)
@@ -242,7 +242,7 @@ async def test_sigterm_lets_a_live_call_finish_sends_the_rest_elsewhere_and_leav
             with pytest.raises(InvalidStatus, match="503"):
                 await visitor(leaving).__aenter__()
             assert [await chat_through_nginx(site) for _ in range(3)] == ["ready"] * 3
-            async with SipCall(site.sip) as sent_on:
+            async with SipCaller(site.sip) as sent_on:
                 assert await sent_on.wait_for_sound(0, 60)
                 assert await metric(staying, "calls") == 1
             await call.press("0")

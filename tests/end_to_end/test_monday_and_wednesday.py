@@ -8,7 +8,7 @@ import pytest
 
 from sameline.testing.callers.chat import ChatVisitor
 from sameline.testing.callers.rtp import Network
-from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.sip import SipCaller
 from sameline.testing.callers.voice import CallerVoice
 from sameline.testing.gateway_process import GatewayProcess
 from tests.support.phone import free_sip_port
@@ -80,7 +80,7 @@ class Phone:
 async def test_a_quote_by_phone_is_told_after_a_restart_to_its_owner_alone(gateway, voice):
     async with gateway.admin(TENANT) as admin:
         (await admin.put("/customers/c1", json={"name": "Jane Smith", "phone": KNOWN})).raise_for_status()
-        async with SipCall(gateway.sip_uri(TENANT), KNOWN) as call:
+        async with SipCaller(gateway.sip_uri(TENANT), KNOWN) as call:
             phone = Phone(call, voice, admin)
             assert "AI assistant" in await phone.answered(set())
             assert "Leeds" in await phone.say("Which areas do you cover?")
@@ -94,7 +94,7 @@ async def test_a_quote_by_phone_is_told_after_a_restart_to_its_owner_alone(gatew
 
     secrets = f"{PRICE}|combi|{quote['reference']}|Jane|areas"
     async with gateway.admin(TENANT) as admin:
-        async with SipCall(gateway.sip_uri(TENANT), KNOWN) as call:
+        async with SipCaller(gateway.sip_uri(TENANT), KNOWN) as call:
             second = Phone(call, voice, admin)
             await second.answered({phone.id})
             assert "verify" in await second.say("What was my quote?")
@@ -127,7 +127,7 @@ async def test_a_quote_by_phone_is_told_after_a_restart_to_its_owner_alone(gatew
 async def test_a_first_time_caller_on_a_bad_line_gets_their_quote_in_the_chat_with_a_code(gateway, voice):
     async with gateway.admin(TENANT) as admin:
         known = {each["id"] for each in (await admin.get("/conversations")).json()["items"]}
-        async with SipCall(gateway.sip_uri(TENANT), NEW, network=Network(loss=0.05, jitter_ms=40)) as call:
+        async with SipCaller(gateway.sip_uri(TENANT), NEW, network=Network(loss=0.05, jitter_ms=40)) as call:
             phone = Phone(call, voice, admin)
             await phone.answered(known)
             await phone.get_quote(name="Michael Johnson", consent="Yes, that is fine.")

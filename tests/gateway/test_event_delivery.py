@@ -10,7 +10,7 @@ from fastapi import FastAPI, Request, Response
 
 from adapters.events import EventWebhook
 from agent import senders
-from agent.senders import Courier
+from agent.senders import Notifier
 from gateway.channel import PHONE, CallerId
 from gateway.event_delivery import posting
 from memory.customers.consent import record_consent
@@ -32,8 +32,8 @@ async def receiver(firm):
         return Response(status_code=app.state.statuses.pop(0) if app.state.statuses else 200)
 
     async with serving(app) as url, httpx2.AsyncClient() as client:
-        courier = Courier(firm.database, firm.tenant, firm, firm, EventWebhook(client, url, "secret"))
-        async with JobQueue(firm.database).connected() as queue, posting(queue, {firm.tenant: courier}):
+        notifier = Notifier(firm.database, firm.tenant, firm, firm, EventWebhook(client, url, "secret"))
+        async with JobQueue(firm.database).connected() as queue, posting(queue, {firm.tenant: notifier}):
             yield app.state
 
 
@@ -65,7 +65,7 @@ async def test_a_message_for_the_staff_outlives_the_node_that_took_it(firm, rece
     async def never_answering(event):
         await asyncio.Event().wait()
 
-    dying = firm.served.courier
+    dying = firm.served.notifier
     monkeypatch.setattr(dying, "deliver", never_answering)
     async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
         await call.say("Can I leave a message?", "Ring me about the door")

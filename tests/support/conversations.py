@@ -10,10 +10,10 @@ from memory.embeddings.embedder import Embedder
 from memory.episodes.store import HistoryItem, import_history, write_episode
 from memory.facts.store import list_facts, remember
 from memory.recall.search import search
-from memory.settings import TenantMemory
+from memory.settings import MemorySettings
 from memory.stores.database import Database
 
-NO_CONSENT_NEEDED = TenantMemory(consent_required=False)
+NO_CONSENT_NEEDED = MemorySettings(consent_required=False)
 
 
 def ago(**span):

@@ -13,7 +13,7 @@ from agent.brains.llm.settings import LlmSettings
 from agent.definition.mcp_connections import Connections
 from agent.definition.model import load_definition
 from agent.flows.built_ins import built_in_tools
-from agent.senders import Courier
+from agent.senders import Notifier
 from gateway.admission.media_tokens import Tokens
 from gateway.channel import WEB_CHAT, Arrival, Session
 from gateway.node import Node
@@ -26,9 +26,9 @@ from memory.customers.profiles import Profile, put_customer
 from memory.episodes.store import HistoryItem, import_history
 from memory.jobs.tasks import Jobs
 from memory.queues.job_queue import JobQueue
-from memory.recall.invalidation import Watch
+from memory.recall.invalidation import ChangeListener
 from memory.records.store import Record, put_record
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from sameline.data_folder import Served
 from tests.support.conversations import Business
 from tests.support.llm import ScriptedLlm
@@ -69,21 +69,21 @@ def secrets_in(*texts):
 class Firm(Business):
     """Its customer `c1` has a quote and an episode, each with a word that is found nowhere else."""
 
-    def __init__(self, stores, watch, embedder, definition, cache, llm, voice=None, max_calls=2, crm=None):
+    def __init__(self, stores, changes, embedder, definition, cache, llm, voice=None, max_calls=2, crm=None):
         super().__init__(stores.database, embedder, definition.name)
         self.sent, self.events, self.ahead = [], [], timedelta()
-        self.memory = Memory(
-            *(self.tenant, stores, watch, embedder, definition.recall, Served.of(definition).keeping()),
+        self.memory = TenantMemory(
+            *(self.tenant, stores, changes, embedder, definition.recall, Served.of(definition).memory_settings()),
             clock=lambda: datetime.now(UTC) + self.ahead,
             crm=crm and Account(crm, stores.database, self.tenant),
         )
         tools = [*built_in_tools(), *definition.tools]
         brain = make_brain(definition, tools, embedder, llm.settings(**PATIENT) if llm else LlmSettings(), cache)
-        courier = Courier(stores.database, self.tenant, self, self, self._announce)
-        self.served = Tenant(definition, brain, self.memory, courier, "s" * 40)
+        notifier = Notifier(stores.database, self.tenant, self, self, self._announce)
+        self.served = Tenant(definition, brain, self.memory, notifier, "s" * 40)
         self.queue = JobQueue(stores.database)
-        self.jobs = Jobs(self.queue, embedder, {self.tenant: self.memory.keeping}, None)
-        tokens = Tokens(stores.redis, watch)
+        self.jobs = Jobs(self.queue, embedder, {self.tenant: self.memory.settings}, None)
+        tokens = Tokens(stores.redis, changes)
         self.node = Node({self.tenant: self.served}, tokens, self.jobs, voice, max_calls, GatewaySettings())
 
     async def send(self, to, text, *, subject=""):
@@ -107,7 +107,7 @@ class Firm(Business):
 
     async def code(self):
         """The one last sent, which is then thrown away. None if none was."""
-        await self.served.courier.close()
+        await self.served.notifier.close()
         codes = re.findall(r"code is (\d{6})", str(self.sent))
         self.sent = [message for message in self.sent if "code is" not in message[1]]
         return codes[-1] if codes else None
@@ -171,13 +171,13 @@ async def _ignore(text):
 
 @pytest.fixture(scope="session")
 async def watch(stores):
-    watching = Watch(stores)
+    watching = ChangeListener(stores)
     async with watching.running():
         yield watching
 
 
 @pytest.fixture
-async def make_firm(stores, watch, embedder, tenant, tmp_path, tmp_path_factory):
+async def make_firm(stores, changes, embedder, tenant, tmp_path, tmp_path_factory):
     """Takes more lines of agent.yaml."""
     async with AsyncExitStack() as stack:
 
@@ -194,7 +194,7 @@ async def make_firm(stores, watch, embedder, tenant, tmp_path, tmp_path_factory)
             await connections.connect(definition, wait_s=120)
             definition, unusable = connections.bind(definition)
             parts = (definition, tmp_path_factory.getbasetemp() / "vectors", llm)
-            firm = await asyncio.to_thread(Firm, stores, watch, embedder, *parts, **options)
+            firm = await asyncio.to_thread(Firm, stores, changes, embedder, *parts, **options)
             firm.unusable_tools = unusable
             await stack.enter_async_context(firm.queue.connected())
             await stack.enter_async_context(firm.jobs.running())

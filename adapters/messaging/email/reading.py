@@ -12,7 +12,7 @@ import webencodings  # type: ignore[import-untyped]
 
 from adapters.messaging.email.words import own_words, text_of_html
 from gateway.channel import AccountHandle, InvalidInput
-from gateway.channel.messaging import MAX_STORED_CHARACTERS, Incoming, Report
+from gateway.channel.messaging import MAX_STORED_CHARACTERS, DeliveryReport, Incoming
 
 MAX_BODY_BYTES = 2 * 2**20
 """Of the text or HTML, quotations included."""
@@ -22,7 +22,7 @@ _ROBOT = re.compile(r"(?:mailer-daemon|postmaster|(?:do[-_.]?)?not?[-_.]?reply)(
 _AUTOMATIC_HEADERS = ("List-Id", "List-Unsubscribe", "X-Autoreply", "X-Autorespond")
 
 
-def read_mail(raw: bytes, return_path: str, authserv_id: str | None) -> Incoming | Report | None:
+def read_mail(raw: bytes, return_path: str, authserv_id: str | None) -> Incoming | DeliveryReport | None:
     """None for mail that a machine sent. Blocks. Raises `InvalidInput`, whose message goes back to the sender."""
     try:
         mail = message_from_bytes(raw, policy=policy.default)
@@ -110,14 +110,16 @@ def _text(part: MIMEPart) -> str:
     return text_of_html(text) if part.get_content_subtype() == "html" else text
 
 
-def _bounce(mail: EmailMessage) -> Report | None:
+def _bounce(mail: EmailMessage) -> DeliveryReport | None:
     """RFC 3464. The returned mail's Message-ID holds the id of the reply."""
     statuses = [str(part["Status"]) for part in mail.walk() if str(part["Action"]).strip().lower() == "failed"]
     for part in list(mail.walk())[1:] if statuses else ():
         headers = part.get_content() if part.get_content_type() == "text/rfc822-headers" else ""
         if returned := _message_ids(message_from_bytes(headers.encode(), policy=policy.default) if headers else part):
             status = re.match(r"[\d.]{0,11}", statuses[0])
-            return Report(returned[0][1:].partition("@")[0], f"The mail bounced (status {status and status[0]})")
+            return DeliveryReport(
+                returned[0][1:].partition("@")[0], f"The mail bounced (status {status and status[0]})"
+            )
     return None
 
 

@@ -14,7 +14,7 @@ from adapters.twilio import api
 from adapters.twilio.settings import TwilioSettings
 from adapters.twilio.webhook import signed_fields
 from gateway.channel import CallerId, Channel
-from gateway.channel.messaging import MAX_STORED_CHARACTERS, Incoming, Mailbox, Outgoing, Report, Rules
+from gateway.channel.messaging import MAX_STORED_CHARACTERS, DeliveryReport, Incoming, Mailbox, Outgoing, Rules
 
 # Twilio acts on these itself, and confirms them to the customer.
 STOP_WORDS = frozenset({"STOP", "STOPALL", "UNSUBSCRIBE", "CANCEL", "END", "QUIT", "REVOKE", "OPTOUT"})
@@ -64,10 +64,12 @@ class TwilioSms:
         fields = await signed_fields(request, self._settings)
         status, reply_id = fields.get("MessageStatus", "received"), request.query_params.get("reply")
         if reply_id and status in ("delivered", "read"):
-            await mailbox.report([Report(reply_id)])
+            await mailbox.report([DeliveryReport(reply_id)])
         elif reply_id and status in ("undelivered", "failed"):
             code = fields.get("ErrorCode", "")
-            await mailbox.report([Report(reply_id, f"Twilio could not deliver it (error {code[:10] or 'not given'})")])
+            await mailbox.report(
+                [DeliveryReport(reply_id, f"Twilio could not deliver it (error {code[:10] or 'not given'})")]
+            )
         elif not reply_id and status == "received":
             incoming = parsed(_Message, fields).incoming()
             public_url = (self._settings.public_url or "").rstrip("/")

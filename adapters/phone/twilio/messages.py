@@ -23,7 +23,7 @@ class Dtmf(BaseModel):
     digit: str
 
 
-class Message(BaseModel):
+class StreamMessage(BaseModel):
     event: str
     stream_sid: str = Field(default="", alias="streamSid", max_length=64)
     start: Start | None = None
@@ -31,7 +31,7 @@ class Message(BaseModel):
     dtmf: Dtmf | None = None
 
 
-async def receive(socket: WebSocket) -> Message:
+async def receive(socket: WebSocket) -> StreamMessage:
     """Raises `InvalidInput` or `WebSocketDisconnect`."""
     received = await socket.receive()
     if received["type"] == "websocket.disconnect":
@@ -40,7 +40,7 @@ async def receive(socket: WebSocket) -> Message:
     if text is None or len(text) > MAX_MESSAGE_CHARS:
         raise InvalidInput(f"A message must be text of at most {MAX_MESSAGE_CHARS} characters")
     try:
-        message = Message.model_validate_json(text)
+        message = StreamMessage.model_validate_json(text)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"][:2])) or "message"

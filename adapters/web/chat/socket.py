@@ -10,7 +10,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from adapters.web import chat_messages
 from adapters.web.chat.socket_audio import SocketAudio
-from adapters.web.chat_messages import Call, Candidate, End, HangUp, Hello, Incoming, Message
+from adapters.web.chat_messages import CallOffer, ChatMessage, EndChat, HangUp, Hello, IceCandidate, Incoming
 from adapters.web.origins import check_origin
 from adapters.web.settings import BrowserSettings
 from adapters.web.webrtc.call import Audio, BrowserCall
@@ -26,10 +26,10 @@ from gateway.channel import (
     InvalidInput,
     Moved,
     Refused,
-    Remark,
     Reply,
     Restarting,
     Stopping,
+    TranscriptLine,
 )
 from gateway.channel import Request as Asked
 
@@ -136,7 +136,7 @@ class _Visitor:
         chat, more = self._chat, {}
         if self._extended:
             more = {"key": chat.key, "taken_over": chat.taken_over, "ice_servers": ice_servers(self._settings)}
-            more["transcript"] = [chat_messages.remark_fields(remark) for remark in chat.transcript]
+            more["transcript"] = [chat_messages.line_fields(transcript_line) for transcript_line in chat.transcript]
         self._send(type="ready", conversation=chat.id, **more)
         chat.listen(self._tell)
         if not chat.greeted:
@@ -162,15 +162,15 @@ class _Visitor:
 
     async def _obey(self, message: Incoming) -> None:
         match message:
-            case Message():
+            case ChatMessage():
                 if self._extended:
                     self._send(type="received")
                 await self._answer(message.text, message.request if self._extended else None)
-            case End():
+            case EndChat():
                 self._stop("customer_ended")
-            case Call():
+            case CallOffer():
                 await self._start_call(message.sdp)
-            case Candidate() if self._call and isinstance(self._call.audio, Peer):
+            case IceCandidate() if self._call and isinstance(self._call.audio, Peer):
                 await self._call.audio.add_candidate(message.candidate)
             case HangUp():
                 await self._hang_up()
@@ -243,7 +243,7 @@ class _Visitor:
         self._send(type="error", message=message)
 
     def _tell(self, event: Event) -> None:
-        if isinstance(event, Remark):
+        if isinstance(event, TranscriptLine):
             self._send(type="reply", **chat_messages.reply_fields(event.reply), operator=True)
         elif isinstance(event, Restarting):
             self._stop("shutdown")

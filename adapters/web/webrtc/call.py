@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from adapters.phone.transport import PhoneTransport, Speaker
+from adapters.phone.transport import OutputBuffer, PhoneTransport
 from gateway.channel import Chat, Full, Refused, Request
 
 RATE = 16000
@@ -16,7 +16,7 @@ LAST_SOUND_S = 0.3
 """For what is still in the network and in the browser's buffer when a call ends."""
 
 
-class Audio(Speaker, Protocol):
+class Audio(OutputBuffer, Protocol):
     """Mono 16-bit sound at `RATE`, both ways."""
 
     hear: Callable[[bytes], None]
@@ -49,7 +49,7 @@ class _Line:
     sample_rate = RATE
     on_hold = False
 
-    def __init__(self, speaker: Speaker) -> None:
+    def __init__(self, speaker: OutputBuffer) -> None:
         self.transport = PhoneTransport(speaker, RATE)
         self.over = asyncio.Event()
 

@@ -38,7 +38,7 @@ class Reorder:
         return due
 
 
-class Incoming:
+class OpusReceiver:
     """Takes the place of a receiver's jitter buffer, and of its decoder.
 
     aiortc's own always holds four packets back, and stalls for sixteen at a loss. No ear needs this sound smoothed.

@@ -17,7 +17,7 @@ MAX_BEHIND_S = 0.2
 QUIET_PACKETS = 15
 
 
-class Outgoing(MediaStreamTrack):
+class OpusTrack(MediaStreamTrack):
     """It encodes for itself: aiortc would use a thread, and three times the bit rate for stereo music."""
 
     kind = "audio"

@@ -17,8 +17,8 @@ from aiortc.exceptions import InternalError, InvalidAccessError, InvalidStateErr
 
 from adapters.web.settings import BrowserSettings
 from adapters.web.webrtc.ice import ice_servers, use_addresses, worth_trying
-from adapters.web.webrtc.incoming import Incoming
-from adapters.web.webrtc.outgoing import Outgoing
+from adapters.web.webrtc.incoming import OpusReceiver
+from adapters.web.webrtc.outgoing import OpusTrack
 from gateway.channel import InvalidInput
 
 MAX_SDP_CHARACTERS = 64 * 1024
@@ -42,12 +42,12 @@ class Peer:
         self._settled = asyncio.Event()
         self._closing: asyncio.Task[None] | None = None
         self._candidates = 0
-        self.voice = Outgoing()
+        self.voice = OpusTrack()
         self._audio = audio = self.connection.addTransceiver(self.voice, "sendrecv")
         audio.setCodecPreferences(
             [codec for codec in RTCRtpSender.getCapabilities("audio").codecs if codec.mimeType == "audio/opus"]
         )
-        audio.receiver._RTCRtpReceiver__jitter_buffer = Incoming(lambda pcm: self.hear(pcm))  # type: ignore[attr-defined]
+        audio.receiver._RTCRtpReceiver__jitter_buffer = OpusReceiver(lambda pcm: self.hear(pcm))  # type: ignore[attr-defined]
         use_addresses(audio.sender.transport.transport.iceGatherer, settings)
         self.connection.on("connectionstatechange", self._note_state)
 

@@ -97,10 +97,10 @@ class RtviCall:
     def _tell(self, event: Event) -> None:
         if not isinstance(event, Caption):
             return
-        if event.remark.by == "customer":
-            self._show_words(event.remark.reply.text, event.final)
+        if event.transcript_line.by == "customer":
+            self._show_words(event.transcript_line.reply.text, event.final)
         else:
-            self._show_reply(event.number, event.remark.reply.text, event.final)
+            self._show_reply(event.number, event.transcript_line.reply.text, event.final)
         if event.final:
             self._send("server-message", type="caption", **caption_fields(event))
 

@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from agent.brains.local.policy import Dialogue
+from agent.brains.local.policy import LocalPolicy
 from agent.brains.local.router import Router
 from agent.brains.local.slots import Slots
-from agent.brains.local.state import Notes, Reading, Task
+from agent.brains.local.state import KnowledgeAnswer, LocalState, Task
 from agent.brains.protocol import BrainTurn
 from agent.definition.model import Definition
 from agent.knowledge.index import KnowledgeIndex
@@ -35,7 +35,7 @@ class LocalBrain:
 
     async def respond(self, turn: BrainTurn) -> AsyncIterator[str]:
         notes = _notes(turn)
-        reply = await Dialogue(turn, notes, self._slots, self._router, self.knowledge.passages).reply()
+        reply = await LocalPolicy(turn, notes, self._slots, self._router, self.knowledge.passages).reply()
         notes.turn = len(turn.history)
         turn.notes[NOTES_KEY] = notes.model_dump(mode="json", exclude_defaults=True)
         yield reply
@@ -45,15 +45,15 @@ class LocalBrain:
         notes = _notes(turn)
         if notes.task and notes.task.stage != "done" and not notes.misses:
             return True
-        if isinstance(notes.offer, Task | Reading) and yes_or_no(turn.text):
+        if isinstance(notes.offer, Task | KnowledgeAnswer) and yes_or_no(turn.text):
             return True
         route = None if turn.resumed else await self._router.route(turn.text, turn.now)
         return bool(route and route.sure and route.similarity >= _SURE and not isinstance(route.target, Talk))
 
 
-def _notes(turn: BrainTurn) -> Notes:
+def _notes(turn: BrainTurn) -> LocalState:
     """An offer lapses once anyone else has answered a turn, since a yes would then be meant for them."""
-    notes = Notes.model_validate(turn.notes.get(NOTES_KEY, {}))
+    notes = LocalState.model_validate(turn.notes.get(NOTES_KEY, {}))
     others = sum(1 for exchange in turn.history[notes.turn + 1 :] if exchange.customer)
     if others:
         notes.offer = None

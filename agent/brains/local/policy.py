@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.brains.local.router import AS_AN_EXAMPLE, Route, Router
 from agent.brains.local.slot_filling import Tasks
 from agent.brains.local.slots import Slots, Values
-from agent.brains.local.state import Notes, Reading, Task
+from agent.brains.local.state import KnowledgeAnswer, LocalState, Task
 from agent.brains.protocol import BrainTurn
 from agent.knowledge.passage import Passage, in_parts
 from agent.language.en import messages, sentence_form
@@ -15,7 +15,7 @@ from agent.language.en.words import words_in
 from agent.language.en.yes_no import yes_or_no
 from agent.reply import Answer, Expectation, Link
 from agent.tools import phrases
-from agent.tools.arguments import Kind, in_words
+from agent.tools.arguments import ArgumentKind, in_words
 from agent.tools.decorator import Tool
 
 HAND_OFF = "hand_off"
@@ -42,9 +42,14 @@ _PLAIN_TALK = {
 """What to say between tasks, and what in the middle of one, where the open question follows."""
 
 
-class Dialogue:
+class LocalPolicy:
     def __init__(
-        self, turn: BrainTurn, notes: Notes, slots: Mapping[str, Slots], router: Router, passages: Sequence[Passage]
+        self,
+        turn: BrainTurn,
+        notes: LocalState,
+        slots: Mapping[str, Slots],
+        router: Router,
+        passages: Sequence[Passage],
     ) -> None:
         self._turn = turn
         self._notes = notes
@@ -86,7 +91,7 @@ class Dialogue:
         if answer and isinstance(offer, Task) and offer.tool in self._slots:
             offer.values |= self._tasks.news(offer)
             return await self._tasks.advance(offer)
-        if answer and isinstance(offer, Reading):
+        if answer and isinstance(offer, KnowledgeAnswer):
             return self._read(offer)
         if not self._short or "?" in self._turn.text:
             return None
@@ -101,7 +106,7 @@ class Dialogue:
         text, asked = self._turn.text, self._tasks.asked(task)
         news = self._tasks.news(task)
         route = None if news and self._short and not sentence_form.is_question(text) else await self._route(text)
-        free_text = asked is not None and asked.kind is Kind.TEXT
+        free_text = asked is not None and asked.kind is ArgumentKind.TEXT
         if sentence_form.refuses(text) and not news and not free_text:
             return await self._talk(Talk.CANCEL)
         if route and self._changes_subject(route, task, answers=bool(news) or free_text):
@@ -209,12 +214,12 @@ class Dialogue:
         answer = yes_or_no(self._turn.text) if self._short else None
         return None if answer is None else messages.GO_ON if answer else self._say(messages.ANYTHING_MORE)
 
-    def _opening(self, reading: Reading) -> list[str]:
+    def _opening(self, reading: KnowledgeAnswer) -> list[str]:
         """The part to say now, then the rest."""
         self._turn.sources.append(Link(reading.url, reading.title))
         return in_parts(reading.text, SPOKEN_WORDS if self._turn.spoken else WRITTEN_WORDS)
 
-    def _read(self, reading: Reading) -> str:
+    def _read(self, reading: KnowledgeAnswer) -> str:
         first, *rest = self._opening(reading)
         if self._open or not rest:
             return self._back_to_task(first)
@@ -225,7 +230,7 @@ class Dialogue:
             self._notes.offer, self._notes.misses = self._offer, self._misses
             self._back_to_task("")
             return next((said.agent for said in reversed(self._turn.history) if said.agent), messages.HELLO)
-        if talk is Talk.MORE and isinstance(self._offer, Reading):
+        if talk is Talk.MORE and isinstance(self._offer, KnowledgeAnswer):
             return self._read(self._offer)
         if talk is Talk.CANCEL:
             dropped, self._notes.task = self._notes.task, None
@@ -276,13 +281,13 @@ class Dialogue:
         advice = phrases.abilities(tools, has_knowledge=bool(self._passages)) if self._misses else messages.TRY_AGAIN
         return f"{messages.DONT_KNOW} {advice}"
 
-    def _guess(self, offer: Task | Reading, question: str) -> str:
+    def _guess(self, offer: Task | KnowledgeAnswer, question: str) -> str:
         if self._misses + 1 >= MISSES_BEFORE_HAND_OFF:
             return self._miss()
         self._turn.unanswered, self._notes.misses = True, self._misses + 1
         return self._propose(offer, question)
 
-    def _propose(self, offer: Task | Reading, question: str) -> str:
+    def _propose(self, offer: Task | KnowledgeAnswer, question: str) -> str:
         self._notes.offer, self._turn.expecting = offer, Expectation(Answer.YES_NO)
         return question
 
@@ -298,6 +303,6 @@ class Dialogue:
         return f"{reply} {self._tasks.ask(self._open, argument)}".strip() if argument else reply
 
 
-def _reading(passage: Passage, similarity: float) -> Reading:
+def _reading(passage: Passage, similarity: float) -> KnowledgeAnswer:
     text = passage.text if similarity >= _PROBABLY else phrases.without_verdict(passage.text)
-    return Reading(text=text, url=passage.link.url, title=passage.link.title)
+    return KnowledgeAnswer(text=text, url=passage.link.url, title=passage.link.title)

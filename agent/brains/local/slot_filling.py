@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from agent.brains.local.slots import Slots, Values
-from agent.brains.local.state import Notes, Task
+from agent.brains.local.state import LocalState, Task
 from agent.brains.protocol import BrainTurn, ToolCall
 from agent.knowledge.passage import sentences
 from agent.language.en import messages, sentence_form
@@ -13,26 +13,26 @@ from agent.language.en.words import content_stems
 from agent.language.en.yes_no import yes_or_no
 from agent.reply import Answer, Expectation
 from agent.tools import phrases
-from agent.tools.arguments import Argument, Kind, in_words
+from agent.tools.arguments import Argument, ArgumentKind, in_words
 
 _ANSWERS = {
-    Kind.CHOICE: Answer.CHOICE,
-    Kind.BOOLEAN: Answer.YES_NO,
-    Kind.INTEGER: Answer.NUMBER,
-    Kind.NUMBER: Answer.NUMBER,
-    Kind.DATE: Answer.DATE,
-    Kind.TIME: Answer.DATE,
-    Kind.DIGITS: Answer.DIGITS,
-    Kind.PHONE: Answer.DIGITS,
-    Kind.POSTCODE: Answer.SPELLING,
-    Kind.EMAIL: Answer.SPELLING,
+    ArgumentKind.CHOICE: Answer.CHOICE,
+    ArgumentKind.BOOLEAN: Answer.YES_NO,
+    ArgumentKind.INTEGER: Answer.NUMBER,
+    ArgumentKind.NUMBER: Answer.NUMBER,
+    ArgumentKind.DATE: Answer.DATE,
+    ArgumentKind.TIME: Answer.DATE,
+    ArgumentKind.DIGITS: Answer.DIGITS,
+    ArgumentKind.PHONE: Answer.DIGITS,
+    ArgumentKind.POSTCODE: Answer.SPELLING,
+    ArgumentKind.EMAIL: Answer.SPELLING,
 }
 
 
 class Tasks:
     """Lives for one turn, and changes `notes` as it goes."""
 
-    def __init__(self, turn: BrainTurn, notes: Notes, slots: Mapping[str, Slots]) -> None:
+    def __init__(self, turn: BrainTurn, notes: LocalState, slots: Mapping[str, Slots]) -> None:
         self._turn = turn
         self._notes = notes
         self._slots = slots
@@ -47,7 +47,7 @@ class Tasks:
         """The values in this turn that the task does not have yet."""
         slots, text, asked = self._slots[task.tool], self._turn.text, self.asked(task)
         values = slots.read(text, self._turn.now, task.asking)
-        if asked and asked.kind is Kind.TEXT and not sentence_form.is_correction(text):
+        if asked and asked.kind is ArgumentKind.TEXT and not sentence_form.is_correction(text):
             values = {name: value for name, value in values.items() if name == asked.name}
         if asked and not values:
             if not asked.required and (yes_or_no(text) is False or sentence_form.declines_to_say(text)):

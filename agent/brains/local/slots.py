@@ -21,7 +21,7 @@ from agent.language.en.postcodes import postcode_in
 from agent.language.en.times import times_in
 from agent.language.en.words import FUNCTION_WORDS, content_stems, stem, words_in
 from agent.language.en.yes_no import yes_or_no
-from agent.tools.arguments import Argument, Kind, arguments_of
+from agent.tools.arguments import Argument, ArgumentKind, arguments_of
 from agent.tools.decorator import Tool
 
 Values = dict[str, Any]
@@ -59,7 +59,7 @@ class Slots:
         values |= {name: each.secret for name, each in self.arguments.items() if each.secret and each.secret in text}
         if asked in values:
             asked = None
-        for kind in (Kind.DATE, Kind.TIME):
+        for kind in (ArgumentKind.DATE, ArgumentKind.TIME):
             if arguments := self._of(kind):
                 found = self._moments(figures, arguments, now, asked)
                 values |= _share_out(found, arguments, figures, asked)
@@ -104,15 +104,15 @@ class Slots:
             return {name: reason for name, reason in reasons.items() if name not in masked}
         return {}
 
-    def _of(self, *kinds: Kind) -> list[Argument]:
+    def _of(self, *kinds: ArgumentKind) -> list[Argument]:
         return [argument for argument in self.arguments.values() if argument.kind in kinds]
 
     def _codes(self, text: str, asked: str | None) -> Values:
-        readers: Mapping[Kind, Callable[[Argument], str | None]] = {
-            Kind.EMAIL: lambda _: email_in(text),
-            Kind.PHONE: lambda _: phone_in(text, self._country),
-            Kind.POSTCODE: lambda _: postcode_in(text, self._country),
-            Kind.DIGITS: lambda argument: _digits(text, argument.digits, asked=argument.name == asked),
+        readers: Mapping[ArgumentKind, Callable[[Argument], str | None]] = {
+            ArgumentKind.EMAIL: lambda _: email_in(text),
+            ArgumentKind.PHONE: lambda _: phone_in(text, self._country),
+            ArgumentKind.POSTCODE: lambda _: postcode_in(text, self._country),
+            ArgumentKind.DIGITS: lambda argument: _digits(text, argument.digits, asked=argument.name == asked),
         }
         values: Values = {}
         for argument in sorted(self._of(*readers), key=lambda argument: argument.name != asked):
@@ -123,7 +123,7 @@ class Slots:
     def _moments(self, figures: str, arguments: list[Argument], now: datetime, asked: str | None) -> list[Found[Any]]:
         argument = next((argument for argument in arguments if argument.name == asked), arguments[0])
         found: Sequence[Found[Any]]
-        if argument.kind is Kind.TIME:
+        if argument.kind is ArgumentKind.TIME:
             found = times_in(figures, asked=argument.name == asked)
         else:
             past = bool(_PAST.search(f"{argument.label} {argument.ask or ''}".lower()))
@@ -134,7 +134,7 @@ class Slots:
         """Adds to `values`, and returns the text less the words that were used."""
         mentions = self.menu.mentions(figures, asked)
         groups: dict[tuple[Any, ...], list[Argument]] = {}
-        for argument in self._of(Kind.CHOICE):
+        for argument in self._of(ArgumentKind.CHOICE):
             groups.setdefault(argument.choices, []).append(argument)
         taken: set[int] = set()
         for arguments in sorted(groups.values(), key=lambda group: all(one.name != asked for one in group)):
@@ -153,13 +153,16 @@ class Slots:
 
     def _numbers(self, figures: str, asked: str | None, values: Values) -> Values:
         """A number that was not asked for counts only if what follows it could be what the argument counts."""
-        arguments = self._of(Kind.INTEGER, Kind.NUMBER)
+        arguments = self._of(ArgumentKind.INTEGER, ArgumentKind.NUMBER)
         if not arguments:
             return {}
         was_asked = any(argument.name == asked for argument in arguments)
         if was_asked and not re.search(r"\d", figures):
             figures = SOUND_ALIKES.get("".join(words_in(figures)), figures)
-        has_code = any(argument.name in values for argument in self._of(Kind.PHONE, Kind.POSTCODE, Kind.DIGITS))
+        has_code = any(
+            argument.name in values
+            for argument in self._of(ArgumentKind.PHONE, ArgumentKind.POSTCODE, ArgumentKind.DIGITS)
+        )
         only_taker = len(arguments) == 1 and not has_code
         found = []
         for number in numbers_in(figures):
@@ -177,7 +180,7 @@ class Slots:
 
     def _booleans(self, text: str, figures: str, asked: str | None) -> Values:
         values = {}
-        for argument in self._of(Kind.BOOLEAN):
+        for argument in self._of(ArgumentKind.BOOLEAN):
             label = [word for word in content_stems(argument.label) if word not in ("want", "need", "includ")]
             mention = re.search(r"\b" + r"\w* ".join(map(re.escape, label)), figures) if label else None
             if argument.name == asked and (answer := yes_or_no(text)) is not None:
@@ -189,7 +192,7 @@ class Slots:
 
     def _named_texts(self, text: str, asked: str | None) -> Values:
         values = {}
-        for argument in self._of(Kind.TEXT):
+        for argument in self._of(ArgumentKind.TEXT):
             until = r"$" if _PROSE.intersection(argument.label.split()) else r"[,.!?](?: |$)| and | but |$"
             said = re.search(rf"\b(?:my|the) {re.escape(argument.label)}(?: is|'s|:) (.+?)(?:{until})", text, re.I)
             if said:
@@ -200,10 +203,10 @@ class Slots:
 
 
 def _parts(argument: Argument) -> list[Argument]:
-    if argument.kind is not Kind.DATETIME:
+    if argument.kind is not ArgumentKind.DATETIME:
         return [argument]
-    time = replace(argument, name=argument.name + _TIME_PART, kind=Kind.TIME, ask=None)
-    return [replace(argument, kind=Kind.DATE), time]
+    time = replace(argument, name=argument.name + _TIME_PART, kind=ArgumentKind.TIME, ask=None)
+    return [replace(argument, kind=ArgumentKind.DATE), time]
 
 
 def _digits(text: str, count: int | None, *, asked: bool) -> str | None:

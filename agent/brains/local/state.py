@@ -16,7 +16,7 @@ class Task(BaseModel):
     """`deferred`: the gateway has it. It is kept then, and for a turn once `done`, in case it is corrected."""
 
 
-class Reading(BaseModel):
+class KnowledgeAnswer(BaseModel):
     """An answer from knowledge, or the rest of one."""
 
     text: str
@@ -24,9 +24,9 @@ class Reading(BaseModel):
     title: str
 
 
-class Notes(BaseModel):
+class LocalState(BaseModel):
     task: Task | None = None
-    offer: Task | Reading | Literal["anything else"] | None = None
+    offer: Task | KnowledgeAnswer | Literal["anything else"] | None = None
     """What a yes to the last reply would mean."""
     misses: int = 0
     """Turns in a row that were not understood."""

@@ -1,4 +1,4 @@
-"""Finding, in a customer's own words, the few things that the desk acts on. English only."""
+"""Finding, in a customer's own words, the few things that the built-in flows act on. English only."""
 
 import re
 

@@ -19,7 +19,7 @@ from agent.tools.decorator import OutcomeUnknown, ToolFailed
 from agent.tools.remote.answers import MAX_RESULT_BYTES
 from agent.tools.remote.declared import MAX_TIMEOUT_S
 from agent.tools.remote.http import trusted_certificates
-from agent.tools.remote.mcp_tools import Endpoint, Offer
+from agent.tools.remote.mcp_tools import McpEndpoint, Offer
 from memory.stores.retries import Backoff
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ MAX_ERROR_CHARACTERS = 1000
 
 
 class Connection:
-    def __init__(self, endpoint: Endpoint, on_offers: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, endpoint: McpEndpoint, on_offers: Callable[[], None] = lambda: None) -> None:
         """Begins to connect. `on_offers` is called whenever the server's tools have changed."""
         # The SDK's log quotes messages that it cannot read, and they may be about a customer.
         logging.getLogger("mcp").setLevel(logging.CRITICAL)

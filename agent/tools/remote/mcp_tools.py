@@ -34,7 +34,7 @@ _ALWAYS_FILLED = {"customerid": "customer_id", "idempotencykey": "idempotency_ke
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class McpEndpoint:
     """How to reach a server. While this stays the same, its connection outlasts an edit."""
 
     name: str
@@ -55,7 +55,7 @@ class Offer:
     schema: Schema
 
 
-class Link(Protocol):
+class McpLink(Protocol):
     offers: Mapping[str, Offer] | None
     """By name. None until the server has been reached."""
 
@@ -63,7 +63,7 @@ class Link(Protocol):
         """Raises `ToolFailed`."""
 
 
-class Server:
+class McpToolSource:
     """One item of `mcp_servers`. Reading it starts nothing."""
 
     def __init__(self, declared: McpServer, place: Place) -> None:
@@ -76,7 +76,7 @@ class Server:
         """They fail at once. Without them, a request for one would be taken for the next most likely thing."""
         return [listed.absent() for listed in self._listed]
 
-    def tools(self, link: Link) -> tuple[list[Tool], list[str]]:
+    def tools(self, link: McpLink) -> tuple[list[Tool], list[str]]:
         """Those that can be used, and what is wrong with the others."""
         if (offers := link.offers) is None:
             return [], []
@@ -112,7 +112,7 @@ class _Listed:
         tool = tool_of(self._declared, self._name, description, arguments_model(self._name, {}), call, self.place)
         return replace(tool, writes=False, confirm=False, verified=False, needs_name=False)
 
-    def bound(self, link: Link, offers: Mapping[str, Offer]) -> Tool:
+    def bound(self, link: McpLink, offers: Mapping[str, Offer]) -> Tool:
         declared = self._declared
         if (offer := offers.get(declared.name)) is None:
             hint = did_you_mean(declared.name, offers) or f"It has {', '.join(offers) or 'none'}."
@@ -166,7 +166,7 @@ class _Listed:
             raise (self.place / key / name).mistake(f"{self._declared.name} has no argument called {name}. {hint}")
 
 
-def _endpoint(declared: McpServer, place: Place) -> Endpoint:
+def _endpoint(declared: McpServer, place: Place) -> McpEndpoint:
     if bool(declared.command) == bool(declared.url):
         raise place.mistake(f"{declared.name} needs either `command` or `url`. Give it one of the two.")
     key, owner = ("env", "command") if declared.url else ("headers", "url")
@@ -176,7 +176,7 @@ def _endpoint(declared: McpServer, place: Place) -> Endpoint:
     command = tuple(read_template(word, place / "command", ()).text({}) for word in declared.command)
     headers = read_headers(declared.headers, place / "headers", ())
     scripts = [folder / word for word in command if re.fullmatch(r"[\w./ -]{1,200}\.py", word)]
-    return Endpoint(
+    return McpEndpoint(
         name=declared.name,
         folder=folder,
         command=command,

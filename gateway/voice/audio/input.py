@@ -19,7 +19,7 @@ ECHO_HOLD_FRAMES = 4
 ECHOING_FRAMES = 8
 
 
-class Listening:
+class AudioInput:
     def __init__(self, line_rate: int, vad_at: Callable[[int], Vad], played_lately: Callable[[float], Samples]) -> None:
         self._line_rate = line_rate
         self._rate = line_rate if line_rate == 8000 else HEARING_RATE

@@ -31,7 +31,7 @@ class Hints:
     expecting: Expectation = field(default_factory=Expectation)
 
 
-class Hearing(Protocol):
+class Transcription(Protocol):
     """The recognition of one utterance. Each call is given all of it so far, at `HEARING_RATE`."""
 
     async def keep_up(self, audio: Samples) -> None:
@@ -42,7 +42,7 @@ class Hearing(Protocol):
 
 
 class Recogniser(Protocol):
-    def listen(self, hints: Hints) -> Hearing: ...
+    def listen(self, hints: Hints) -> Transcription: ...
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class _Said:
     length_s: float
 
 
-class Speaking:
+class SpokenReply:
     def __init__(
         self, turn: Turn, voice: Voice, splitter: Splitter, playout: Playout, filler: Piece, need: Need
     ) -> None:

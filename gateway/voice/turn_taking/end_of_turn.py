@@ -32,7 +32,7 @@ _ADDRESS_END = re.compile(r"(?:\.|\bdot )(?:com|org|net|uk|ie|edu|gov|io)$")
 _POSTCODE = re.compile(r"[a-z]{1,2}\d[a-z\d]?\d[a-z]{2}$")
 
 
-class Ending(Enum):
+class Completeness(Enum):
     ANSWERED = auto()
     """It is the whole of what was asked for."""
     FINISHED = auto()
@@ -64,21 +64,21 @@ def repeats(text: str, said: str, least_words: int) -> bool:
     return len(words) >= least_words and any(f" {' '.join(run)} " in source for run in runs)
 
 
-def ending_of(text: str, expecting: Expectation, language: str) -> Ending:
+def ending_of(text: str, expecting: Expectation, language: str) -> Completeness:
     words = words_of(text)
     if words in [words_of(option) for option in expecting.options]:
-        return Ending.ANSWERED
+        return Completeness.ANSWERED
     if expecting.answer is Answer.DIGITS and (count := len(digits_in(text))):
         if expecting.digits:
-            return Ending.ANSWERED if count >= expecting.digits else Ending.UNFINISHED
-        return Ending.UNSURE if count >= 11 else Ending.UNFINISHED
+            return Completeness.ANSWERED if count >= expecting.digits else Completeness.UNFINISHED
+        return Completeness.UNSURE if count >= 11 else Completeness.UNFINISHED
     if expecting.answer is Answer.DIGITS and len(words) <= 2:
-        return Ending.UNFINISHED  # A first digit is often misheard until others follow it.
+        return Completeness.UNFINISHED  # A first digit is often misheard until others follow it.
     if expecting.answer is Answer.SPELLING:
         whole = _ADDRESS_END.search(text.lower().rstrip(". ")) or _POSTCODE.search("".join(words))
-        return Ending.FINISHED if whole else Ending.UNFINISHED
+        return Completeness.FINISHED if whole else Completeness.UNFINISHED
     if _in_mid_number(words):
-        return Ending.UNFINISHED
+        return Completeness.UNFINISHED
     return _by_grammar(text.rstrip("\"' "), words[-1] if language == "en" else "", len(words), expecting.answer)
 
 
@@ -90,14 +90,14 @@ def _in_mid_number(words: list[str]) -> bool:
     return tail[-1].isdigit() and len(tail[-1]) >= 3
 
 
-def _by_grammar(text: str, last: str, length: int, asked: Answer) -> Ending:
+def _by_grammar(text: str, last: str, length: int, asked: Answer) -> Completeness:
     if last in STRANDED and text.endswith("?"):
-        return Ending.UNSURE
+        return Completeness.UNSURE
     if last in LEADS_ON or text.endswith(("...", "…", "-", "—")):
-        return Ending.UNFINISHED
+        return Completeness.UNFINISHED
     if asked is Answer.YES_NO and length <= 2:
-        return Ending.ANSWERED
+        return Completeness.ANSWERED
     if last in MAY_LEAD_ON or text.endswith(","):
-        return Ending.UNSURE
+        return Completeness.UNSURE
     short_answer = asked is not Answer.OPEN and length <= 3
-    return Ending.FINISHED if short_answer or text.endswith((".", "?", "!", "。", "？")) else Ending.UNSURE
+    return Completeness.FINISHED if short_answer or text.endswith((".", "?", "!", "。", "？")) else Completeness.UNSURE

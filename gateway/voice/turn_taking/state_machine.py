@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from agent.reply import Answer, Expectation
 from gateway.conversation.protocols import Cue
-from gateway.voice.turn_taking.end_of_turn import Ending, ending_of, is_backchannel, is_wordless, words_of
+from gateway.voice.turn_taking.end_of_turn import Completeness, ending_of, is_backchannel, is_wordless, words_of
 
 ONSET_MS = 64
 """Less sound than this is a click. This much pauses a reply, which goes on if no words follow."""
@@ -284,13 +284,13 @@ class TurnTaking:
             return self.tick(now_ms)
         ending = ending_of(text, self._expecting, self._language)
         utterance.patience_ms = {
-            Ending.ANSWERED: self._end_of_turn_ms * 0.65,
-            Ending.FINISHED: self._after_sentence_ms(utterance),
-            Ending.UNSURE: UNSURE_MS + self._end_of_turn_ms / 2,
-            Ending.UNFINISHED: max(UNFINISHED_MS, self._end_of_turn_ms),
+            Completeness.ANSWERED: self._end_of_turn_ms * 0.65,
+            Completeness.FINISHED: self._after_sentence_ms(utterance),
+            Completeness.UNSURE: UNSURE_MS + self._end_of_turn_ms / 2,
+            Completeness.UNFINISHED: max(UNFINISHED_MS, self._end_of_turn_ms),
         }[ending]
         release = self.tick(now_ms)
-        return [Prepare(text), *(release or [Do.JUDGE_SOUND] * (ending is Ending.UNSURE))]
+        return [Prepare(text), *(release or [Do.JUDGE_SOUND] * (ending is Completeness.UNSURE))]
 
     def _after_sentence_ms(self, utterance: _Utterance) -> float:
         if utterance.hesitant or self._earlier:

@@ -13,12 +13,12 @@ import numpy as np
 from gateway.voice.runtime.protocols import (
     AUDIBLE,
     EngineFailed,
-    Hearing,
     Hints,
     Piece,
     Recogniser,
     Samples,
     Sound,
+    Transcription,
     Voice,
 )
 from gateway.voice.runtime.scheduler import Need
@@ -60,14 +60,14 @@ class FallbackRecogniser:
     local: Recogniser
     breaker: Breaker
 
-    def listen(self, hints: Hints) -> Hearing:
+    def listen(self, hints: Hints) -> Transcription:
         return _FallbackHearing(self.outside.listen(hints), self.local.listen(hints), self.breaker)
 
 
 @dataclass(frozen=True)
 class _FallbackHearing:
-    outside: Hearing
-    local: Hearing
+    outside: Transcription
+    local: Transcription
     breaker: Breaker
 
     async def keep_up(self, audio: Samples) -> None:

@@ -12,7 +12,7 @@ from sameline.evaluation.admin import POLL_S, Admin, LoggedTurn, Person
 from sameline.evaluation.fake_providers import Carriers
 from sameline.evaluation.plan import Plan
 from sameline.evaluation.scenario import Scenario
-from sameline.evaluation.transcript import Exchange, Gate, Recording, ToolCall
+from sameline.evaluation.transcript import Gate, ObservedCall, ObservedTurn, Recording
 from sameline.testing.errors import BenchError
 from sameline.testing.gateway_process import GatewayProcess
 
@@ -21,7 +21,7 @@ ENDED = "The agent had already ended the conversation."
 
 
 @dataclass(frozen=True)
-class Stage:
+class RunResources:
     """What all the conversations of a run share."""
 
     plan: Plan
@@ -31,8 +31,8 @@ class Stage:
     http: httpx2.AsyncClient
 
 
-class Visit(ABC):
-    def __init__(self, stage: Stage, person: Person, scenario: Scenario) -> None:
+class ChannelConversation(ABC):
+    def __init__(self, stage: RunResources, person: Person, scenario: Scenario) -> None:
         self.greeting = ""
         self._stage = stage
         self._person = person
@@ -48,7 +48,7 @@ class Visit(ABC):
         """`lines` are those that are already known to be coming."""
 
     @abstractmethod
-    async def say(self, text: str) -> Exchange:
+    async def say(self, text: str) -> ObservedTurn:
         """Raises `BenchError` or `TimeoutError` if there is no answer."""
 
     async def _new_turns(self) -> list[LoggedTurn]:
@@ -70,7 +70,7 @@ class Visit(ABC):
         turns: list[LoggedTurn],
         attached: Sequence[str] = (),
         recording: Recording | None = None,
-    ) -> Exchange:
+    ) -> ObservedTurn:
         """A caller who pauses may be given several turns for one line."""
         self._turns_read += len(turns)
         decision = turns[-1]["gate"]
@@ -80,6 +80,8 @@ class Visit(ABC):
             memory_shown=bool(decision["shown"]["memory"]),
             records_shown=any(turn["gate"]["shown"]["records"] for turn in turns),
         )
-        calls = [ToolCall(call["name"], call["arguments"], call["status"]) for turn in turns for call in turn["calls"]]
+        calls = [
+            ObservedCall(call["name"], call["arguments"], call["status"]) for turn in turns for call in turn["calls"]
+        ]
         understood = " / ".join(turn["customer"] for turn in turns if turn["customer"])
-        return Exchange(said, understood, answer, tuple(calls), gate, tuple(attached), recording)
+        return ObservedTurn(said, understood, answer, tuple(calls), gate, tuple(attached), recording)

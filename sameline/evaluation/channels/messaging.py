@@ -14,21 +14,21 @@ from functools import partial
 
 import aiosmtplib
 
-from sameline.evaluation.channels.base import REPLY_S, Visit
+from sameline.evaluation.channels.base import REPLY_S, ChannelConversation
 from sameline.evaluation.fake_providers import AGENT_ADDRESS, MAIL_SERVER
 from sameline.evaluation.normalise import words_of
-from sameline.evaluation.transcript import Exchange
+from sameline.evaluation.transcript import ObservedTurn
 from sameline.testing.errors import BenchError
 
 
-class _Thread(Visit):
+class _Thread(ChannelConversation):
     _logged_as: str
 
     @asynccontextmanager
     async def connected(self, lines: Sequence[str]) -> AsyncIterator[None]:
         yield
 
-    async def say(self, text: str) -> Exchange:
+    async def say(self, text: str) -> ObservedTurn:
         first = not self._conversation
         if first:
             self._conversation = await self._stage.admin.arrival(self._logged_as, partial(self._send, text))
@@ -54,7 +54,7 @@ class _Thread(Visit):
     async def _send(self, text: str) -> None: ...
 
 
-class MessagingVisit(_Thread):
+class MessagingConversation(_Thread):
     _logged_as = "webhook"
 
     @property
@@ -71,7 +71,7 @@ class MessagingVisit(_Thread):
             raise BenchError(f"The webhook answered {response.status_code}: {response.text[:300]}")
 
 
-class EmailVisit(_Thread):
+class EmailConversation(_Thread):
     _logged_as = "email"
     _first_id: str | None = None
 

@@ -10,9 +10,9 @@ from datetime import datetime
 import numpy as np
 
 from sameline.evaluation.admin import POLL_S, LoggedTurn, Person
-from sameline.evaluation.channels.base import ENDED, REPLY_S, Stage, Visit
+from sameline.evaluation.channels.base import ENDED, REPLY_S, ChannelConversation, RunResources
 from sameline.evaluation.scenario import Scenario
-from sameline.evaluation.transcript import Exchange, Recording
+from sameline.evaluation.transcript import ObservedTurn, Recording
 from sameline.testing.callers.audio import Audio, silence
 from sameline.testing.callers.ear import GAP_STARVED_S, Heard, Span
 from sameline.testing.callers.twilio import TwilioCall
@@ -29,7 +29,7 @@ _KEYED = re.compile(r"\d{4}[\d -]*")
 _DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
-class Speaker:
+class QueuedVoice:
     """The callers' voice. It makes one line at a time, so that it does not starve the calls that are under way."""
 
     def __init__(self) -> None:
@@ -46,8 +46,8 @@ class Speaker:
             return self._lines[text]
 
 
-class PhoneVisit(Visit):
-    def __init__(self, stage: Stage, person: Person, scenario: Scenario, speaker: Speaker) -> None:
+class PhoneConversation(ChannelConversation):
+    def __init__(self, stage: RunResources, person: Person, scenario: Scenario, speaker: QueuedVoice) -> None:
         super().__init__(stage, person, scenario)
         self._speaker = speaker
         self._call = TwilioCall(
@@ -69,7 +69,7 @@ class PhoneVisit(Visit):
         finally:
             await self._call.hang_up()
 
-    async def say(self, text: str) -> Exchange:
+    async def say(self, text: str) -> ObservedTurn:
         line = silence(0) if _KEYED.fullmatch(text) else await self._speaker.say(text)
         began_s = time.monotonic()
         if len(line):
@@ -78,7 +78,7 @@ class PhoneVisit(Visit):
             await self._call.press(re.sub(r"\D", "", text) + "#")
         return await self._listen(text, began_s, line)
 
-    async def _listen(self, said: str, began_s: float, line: Audio) -> Exchange:
+    async def _listen(self, said: str, began_s: float, line: Audio) -> ObservedTurn:
         turns = await self._answering_turns(time.time() - LAST_TURN_EARLY_S if len(line) else 0)
         answer, ear = " ".join(turn["agent"] for turn in turns if turn["agent"]), self._call.ear
         async with asyncio.timeout(REPLY_S):

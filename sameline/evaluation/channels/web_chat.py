@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager
 
 from websockets.exceptions import ConnectionClosedOK
 
-from sameline.evaluation.channels.base import ENDED, REPLY_S, Visit
-from sameline.evaluation.transcript import Exchange
+from sameline.evaluation.channels.base import ENDED, REPLY_S, ChannelConversation
+from sameline.evaluation.transcript import ObservedTurn
 from sameline.testing.callers.chat import ChatVisitor
 from sameline.testing.errors import BenchError
 
 
-class WebChatVisit(Visit):
+class WebChatConversation(ChannelConversation):
     _chat: ChatVisitor
 
     @asynccontextmanager
@@ -29,7 +29,7 @@ class WebChatVisit(Visit):
             self._conversation, self.greeting = self._chat.conversation, self._chat.greeting
             yield
 
-    async def say(self, text: str) -> Exchange:
+    async def say(self, text: str) -> ObservedTurn:
         try:
             answer = await self._chat.say(text)
         except ConnectionClosedOK:

@@ -11,7 +11,7 @@ import soundfile
 from sameline.evaluation.judge import Verdict, describe_calls, describe_gate
 from sameline.evaluation.normalise import words_of
 from sameline.evaluation.reports.markup import add
-from sameline.evaluation.transcript import Exchange, Transcript
+from sameline.evaluation.transcript import ObservedTurn, Transcript
 from sameline.testing.callers.audio import RATE, silence
 
 RECORDINGS = "recordings"
@@ -77,7 +77,7 @@ class HtmlReport:
                     self._exchange(cell, exchange)
             turns_passed += exchange.turn is not None
 
-    def _exchange(self, parent: Element, exchange: Exchange) -> None:
+    def _exchange(self, parent: Element, exchange: ObservedTurn) -> None:
         if words_of(exchange.understood) != words_of(exchange.said):
             add(parent, "small", f"Logged as: {exchange.understood}")
         add(parent, "p", exchange.answer)

@@ -18,7 +18,7 @@ RESEND_S = 0.5
 BYE_TIMEOUT_S = 4
 
 
-class SipCall(Call, asyncio.DatagramProtocol):
+class SipCaller(Call, asyncio.DatagramProtocol):
     """Dials a `sip:NAME@HOST:PORT` address. A `caller` of None withholds the number.
 
     `headers` adds to the INVITE. Without `mark_keys`, key presses lack the RTP marker bit, as from some gateways.

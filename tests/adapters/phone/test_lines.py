@@ -11,7 +11,7 @@ import pytest
 
 from adapters.phone.transport import LEAD_S, PhoneTransport
 from gateway.channel import PHONE, CallerId
-from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.sip import SipCaller
 from sameline.testing.callers.twilio import TwilioCall
 from tests.support.phone import AUTH_TOKEN, CALLER, ScriptedGateway, TwilioRig, seconds_of, sip_server, tone, until
 
@@ -25,7 +25,7 @@ def gateway():
 async def phone(request, gateway):
     if request.param == "sip":
         async with sip_server(gateway) as server:
-            yield lambda number=CALLER: SipCall(server.address("cafe"), number, mark_keys=False)
+            yield lambda number=CALLER: SipCaller(server.address("cafe"), number, mark_keys=False)
     else:
         async with TwilioRig.running(gateway) as rig:
             yield lambda number=CALLER: TwilioCall(rig.webhook, number or "+266696687", auth_token=AUTH_TOKEN)

@@ -58,7 +58,7 @@ async def test_the_greeting_says_that_it_is_an_ai_and_on_a_call_that_it_is_trans
 async def test_an_urgent_phrase_is_answered_before_any_brain_and_people_are_called_once(bistro, llm, channel):
     async with bistro.talk(channel=channel) as talk:
         assert (await talk.say("I think my son is having a bad allergic reaction")).startswith("Ring 999 now.")
-    await bistro.served.courier.close()
+    await bistro.served.notifier.close()
     assert llm.requests == []
     assert [event["event"] for event in bistro.events] == ["hand_off"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from bench.voice.answers import Exchange, Turn, judge
+from bench.voice.answers import ClipExchange, JudgedTurn, judge
 from bench.voice.barge_in import judge_interruption, speech_start_s
 from bench.voice.codes import digits_in
 from bench.voice.figures import Figures
@@ -27,29 +27,29 @@ def heard(*arrivals):
 
 def turn(*arrivals):
     """The caller finishes at 10 s. The answer is the louder sound."""
-    return judge(Exchange("clip", 10, heard(*arrivals)), lambda audio: audio[:400].max() > 4000)
+    return judge(ClipExchange("clip", 10, heard(*arrivals)), lambda audio: audio[:400].max() > 4000)
 
 
 def test_latency_runs_from_the_end_of_speech():
-    assert turn((10.4, ANSWER)) == Turn("clip", 400, answered=True)
+    assert turn((10.4, ANSWER)) == JudgedTurn("clip", 400, answered=True)
 
 
 def test_a_filler_does_not_count_as_the_answer():
-    assert turn((10.1, FILLER), (11.5, ANSWER)) == Turn("clip", 1500, answered=True)
+    assert turn((10.1, FILLER), (11.5, ANSWER)) == JudgedTurn("clip", 1500, answered=True)
 
 
 @pytest.mark.parametrize("arrivals", [[], [(10.1, FILLER)], [(10.1, FILLER), (10.6, ANSWER)], [(10.1, tone(0.05))]])
 def test_silence_a_click_or_a_filler_with_no_answer_to_be_timed_is_unanswered(arrivals):
-    assert turn(*arrivals) == Turn("clip")
+    assert turn(*arrivals) == JudgedTurn("clip")
 
 
 def test_a_reply_over_the_caller_is_a_cut_off_and_earns_no_latency():
-    assert turn((9.5, ANSWER)) == Turn("clip", None, answered=True, cut_off=True)
+    assert turn((9.5, ANSWER)) == JudgedTurn("clip", None, answered=True, cut_off=True)
 
 
 def test_a_cut_off_that_stops_is_timed_to_the_fresh_answer():
-    assert turn((8, tone(0.3)), (10.7, ANSWER)) == Turn("clip", 700, answered=True, cut_off=True)
-    assert turn((8, tone(0.3))) == Turn("clip", None, answered=False, cut_off=True)
+    assert turn((8, tone(0.3)), (10.7, ANSWER)) == JudgedTurn("clip", 700, answered=True, cut_off=True)
+    assert turn((8, tone(0.3))) == JudgedTurn("clip", None, answered=False, cut_off=True)
 
 
 def test_a_gap_is_a_long_silence_or_a_buffer_that_ran_dry():
@@ -59,9 +59,12 @@ def test_a_gap_is_a_long_silence_or_a_buffer_that_ran_dry():
 
 
 def test_figures_count_failures_apart_from_the_percentiles():
-    turns = [Turn("", ms, answered=True) for ms in range(100, 1101, 10)] + [Turn(""), Turn("", None, True, True)]
+    turns = [JudgedTurn("", ms, answered=True) for ms in range(100, 1101, 10)] + [
+        JudgedTurn(""),
+        JudgedTurn("", None, True, True),
+    ]
     assert Figures.of(turns) == Figures(turns=103, p50_ms=600, p95_ms=1050, unanswered=1, cut_off=1, gaps=0)
-    assert Figures.of([Turn("")]).p50_ms is None
+    assert Figures.of([JudgedTurn("")]).p50_ms is None
 
 
 def test_a_pause_between_words_is_not_the_agent_falling_silent():

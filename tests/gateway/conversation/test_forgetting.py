@@ -50,7 +50,7 @@ async def test_forgetting_leaves_nothing_in_any_store_even_with_promotion_and_a_
         before = await everything_stored(stores)
         assert [mark for mark in MARKS if mark in before] == list(MARKS)
         promoting = asyncio.create_task(
-            promote(firm.database, firm.embedder, firm.tenant, firm.memory.keeping, slow_llm)
+            promote(firm.database, firm.embedder, firm.tenant, firm.memory.settings, slow_llm)
         )
         await asyncio.wait_for(writing.wait(), 30)
         await forget(firm)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gateway.messaging.voice_notes import MAX_SECONDS, stretches, transcribe
-from gateway.voice.models import Speech
+from gateway.voice.models import SpeechModels
 from gateway.voice.runtime.protocols import HEARING_RATE, SPEAKING_RATE, Piece
 from gateway.voice.runtime.scheduler import Need
 from gateway.voice.settings import SpeechSettings
@@ -25,7 +25,7 @@ def sound_file(samples, rate, container="ogg", codec="libopus"):
 
 
 async def test_an_opus_note_of_two_stretches_is_heard_whole():
-    speech = await Speech.load(SpeechSettings())
+    speech = await SpeechModels.load(SpeechSettings())
     try:
         async with speech.engines(AGENT) as (_, voice):
             said = [

@@ -2,7 +2,7 @@ import functools
 
 import pytest
 
-from gateway.voice.models import Speech
+from gateway.voice.models import SpeechModels
 from gateway.voice.settings import SpeechSettings
 from sameline.testing.callers.audio import to_float
 from sameline.testing.callers.voice import CallerVoice
@@ -10,7 +10,7 @@ from sameline.testing.callers.voice import CallerVoice
 
 @pytest.fixture(scope="session")
 async def speech():
-    loaded = await Speech.load(SpeechSettings(idle_prompt_s=120))
+    loaded = await SpeechModels.load(SpeechSettings(idle_prompt_s=120))
     yield loaded
     await loaded.close()
 

@@ -13,7 +13,7 @@ from loguru import logger
 from agent.language.en.digits import digits_in
 from agent.reply import Answer, End, Expectation, Transfer
 from gateway.voice.call import run_call
-from gateway.voice.tts.spoken_reply import Speaking
+from gateway.voice.tts.spoken_reply import SpokenReply
 from gateway.voice.turn_taking.end_of_turn import words_of
 from tests.support.voice import LoopLine, Script, ScriptedDialogue, cough, until
 
@@ -193,4 +193,4 @@ async def test_a_hang_up_frees_everything_in_any_state(speech, spoken):
     await until(lambda: asyncio.all_tasks() <= tasks)
     await asyncio.sleep(0.1)
     gc.collect()
-    assert sum(type(thing) in (LoopLine, Speaking) for thing in gc.get_objects()) <= 2
+    assert sum(type(thing) in (LoopLine, SpokenReply) for thing in gc.get_objects()) <= 2

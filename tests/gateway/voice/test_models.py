@@ -7,7 +7,7 @@ import onnx
 import pytest
 import soxr
 
-from gateway.voice.models import Speech
+from gateway.voice.models import SpeechModels
 from gateway.voice.runtime.onnx import open_session
 from gateway.voice.runtime.protocols import HEARING_RATE, SPEAKING_RATE, Hints, Piece
 from gateway.voice.runtime.scheduler import Need
@@ -45,14 +45,14 @@ def test_the_rewritten_voice_sounds_as_the_original_does():
 @pytest.mark.parametrize(("voice", "advice"), [("posh", "is not a Piper voice"), ("gone.onnx", "is not there")])
 async def test_a_voice_that_cannot_be_had_is_one_clear_line(voice, advice):
     with pytest.raises(SetupError, match=advice):
-        await Speech.load(SpeechSettings(voice=voice))
+        await SpeechModels.load(SpeechSettings(voice=voice))
 
 
 async def test_a_broken_voice_is_named(tmp_path):
     for name in ("voice.onnx", "voice.onnx.json"):
         (tmp_path / name).write_text("half a download")
     with pytest.raises(SetupError, match=r"voice\.onnx could not be read"):
-        await Speech.load(SpeechSettings(voice=str(tmp_path / "voice.onnx")))
+        await SpeechModels.load(SpeechSettings(voice=str(tmp_path / "voice.onnx")))
 
 
 @pytest.mark.parametrize(

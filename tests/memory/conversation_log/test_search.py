@@ -3,7 +3,7 @@ import pytest
 from memory.conversation_log.search import Wanted, find_conversations
 from memory.errors import InvalidInput
 from memory.jobs.retention import apply_retention
-from memory.settings import MemoryPolicy, TenantMemory
+from memory.settings import MemoryPolicy, MemorySettings
 from tests.support.conversations import Business, ago, turn
 
 
@@ -56,7 +56,7 @@ async def test_no_word_outlasts_the_log(business):
     await apply_retention(business.database, business.tenant, MemoryPolicy(log_days=7))
     assert await business.column("SELECT conversation_id FROM digests") == [kept]
 
-    log_off = TenantMemory(MemoryPolicy(log_days=0))
+    log_off = MemorySettings(MemoryPolicy(log_days=0))
     await business.write(await business.conversation(turn("A heron")), memory=log_off)
     assert await business.sql("SELECT 1 FROM digests WHERE digests::text ~ 'heron'") == []
     assert [item["turn_count"] for item in (await page(business))["items"]] == [1, 1]

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from memory.episodes.store import HistoryItem, import_history
 from memory.errors import InvalidInput, NotFound
-from memory.settings import MemoryPolicy, TenantMemory
+from memory.settings import MemoryPolicy, MemorySettings
 from memory.text import llm_wording as writer_module
 from tests.support.conversations import ago, turn
 
@@ -96,7 +96,7 @@ async def test_recalled_text_is_never_learned_again(business):
 async def test_next_tuesday_is_dated_from_the_conversation_in_the_tenants_zone(business):
     monday_morning_in_sydney = datetime(2024, 3, 3, 22, tzinfo=UTC)
     conversation = await business.conversation(turn("Can you come next Tuesday?"), at=monday_morning_in_sydney)
-    await business.write(conversation, memory=TenantMemory(timezone=ZoneInfo("Australia/Sydney")))
+    await business.write(conversation, memory=MemorySettings(timezone=ZoneInfo("Australia/Sydney")))
     assert await business.column(TEXTS) == ['You asked "Can you come next Tuesday (12 March 2024)?"']
 
 
@@ -131,7 +131,7 @@ async def test_small_talk_and_nobodys_conversations_leave_no_episode(business):
     [(90, [f'{HOURS_NOTE} You asked "And on Sundays?"']), (0, [HOURS_NOTE, 'You asked "And on Sundays?"'])],
 )
 async def test_a_resumed_conversation_loses_nothing_with_the_log_on_or_off(business, log_days, texts):
-    memory = TenantMemory(MemoryPolicy(log_days=log_days))
+    memory = MemorySettings(MemoryPolicy(log_days=log_days))
     conversation = await business.conversation(HOURS)
     await business.write(conversation, memory=memory)
     await business.resume(conversation, turn("And on Sundays?"), at=ago(), first=2)

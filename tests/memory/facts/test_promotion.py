@@ -4,14 +4,14 @@ import pytest
 
 from memory.facts.promotion import PromotionReport, promote
 from memory.facts.store import correct
-from memory.settings import MemoryPolicy, TenantMemory
+from memory.settings import MemoryPolicy, MemorySettings
 from tests.support.conversations import ago, turn
 
 EVERYTHING = "SELECT facts::text FROM facts UNION ALL SELECT episodes::text FROM episodes ORDER BY 1"
 
 
 async def run(business, writer=None, consent_required=False, **promotion):
-    memory = TenantMemory(MemoryPolicy(promotion=promotion), consent_required=consent_required)
+    memory = MemorySettings(MemoryPolicy(promotion=promotion), consent_required=consent_required)
     return await promote(business.database, business.embedder, business.tenant, memory, writer)
 
 

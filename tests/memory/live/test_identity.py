@@ -12,7 +12,7 @@ from memory.jobs.retention import apply_retention
 from memory.live import recorder
 from memory.live.identity import Identity
 from memory.settings import MemoryPolicy
-from memory.tenant import Memory
+from memory.tenant import TenantMemory
 from tests.support.firm import Talk, secrets_in, signed_in
 from tests.support.waiting import until
 
@@ -25,7 +25,7 @@ async def test_a_question_never_gets_the_results_of_the_one_before(firm, monkeyp
         await release.wait()
         return [replace(identity.packs["c1"].items[0], id=question, text=f"Found for {question}")]
 
-    monkeypatch.setattr(Memory, "search", search)
+    monkeypatch.setattr(TenantMemory, "search", search)
     identity = Identity(firm.memory, [signed_in()])
     await identity.settle(30)
     for question in ("first", "second"):

@@ -42,16 +42,16 @@ async def customers(stores, tenant="t"):
         return [row["id"] for row in await (await tx.execute("SELECT id FROM customers")).fetchall()]
 
 
-@pytest.mark.parametrize("keepers_too", [False, True])
-async def test_the_servers_go_after_a_kill_and_the_next_start_is_clean(tmp_path, keepers_too):
-    data = tmp_path / ("a deep, 100% odd folder " * 5) if keepers_too else tmp_path
+@pytest.mark.parametrize("supervisors_too", [False, True])
+async def test_the_servers_go_after_a_kill_and_the_next_start_is_clean(tmp_path, supervisors_too):
+    data = tmp_path / ("a deep, 100% odd folder " * 5) if supervisors_too else tmp_path
     gateway = await asyncio.create_subprocess_exec(sys.executable, "-c", GATEWAY, data, stdout=asyncio.subprocess.PIPE)
     assert await gateway.stdout.readline() == b"ready\n"
     servers = processes_in(data)
     assert len(servers) > 4
     assert [each for server in servers for each in server.net_connections("inet")] == []
-    for keeper in psutil.Process(gateway.pid).children() if keepers_too else []:
-        keeper.kill()
+    for supervisor in psutil.Process(gateway.pid).children() if supervisors_too else []:
+        supervisor.kill()
     gateway.kill()
     await gateway.wait()
 

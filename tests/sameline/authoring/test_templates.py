@@ -10,14 +10,14 @@ from memory.errors import SetupError
 from sameline.authoring.checking import check_folder
 from sameline.authoring.schemas import schema_text
 from sameline.authoring.templates import TEMPLATES, write_agent
-from sameline.cli.authoring import Template
+from sameline.cli.authoring import TemplateName
 
 
 def test_every_starter_agent_is_offered():
-    assert {path.parent.name for path in TEMPLATES.glob("*/agent.yaml")} == set(Template)
+    assert {path.parent.name for path in TEMPLATES.glob("*/agent.yaml")} == set(TemplateName)
 
 
-@pytest.mark.parametrize("template", Template)
+@pytest.mark.parametrize("template", TemplateName)
 def test_a_new_agent_has_no_mistake_and_fits_the_schemas_that_it_names(tmp_path, template, embedder):
     written = write_agent(tmp_path / "Joe's Place", template, None)
     checked = check_folder(tmp_path / "Joe's Place", embedder)

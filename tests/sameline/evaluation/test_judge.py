@@ -10,12 +10,12 @@ from sameline.evaluation.plan import Affordances, Case
 from sameline.evaluation.reports.html import HtmlReport
 from sameline.evaluation.reports.junit import write_junit
 from sameline.evaluation.scenario import Scenario
-from sameline.evaluation.transcript import Exchange, Gate, ToolCall, Transcript
+from sameline.evaluation.transcript import Gate, ObservedCall, ObservedTurn, Transcript
 
 WEDNESDAY = date(2026, 3, 11)
 SHUT = Gate(False, "below_threshold", 0.55, ("caller_id_match",), False, False)
 ARGUMENTS = {"day": "2026-03-12", "at": "09:30:00", "rooms": 3, "urgent": True, "jobs": ["leak", "flue"]}
-BOOKED = Exchange("Book it", "Book it", "Booked.", (ToolCall("book", ARGUMENTS, "done"),), SHUT, turn=0)
+BOOKED = ObservedTurn("Book it", "Book it", "Booked.", (ObservedCall("book", ARGUMENTS, "done"),), SHUT, turn=0)
 
 
 def verdict_on(turn=None, scenario=None, **exchanges):
@@ -65,7 +65,7 @@ def test_each_expectation_can_fail(turn, problem):
 
 
 def test_a_call_that_waits_for_a_read_back_has_not_run():
-    waiting = replace(BOOKED, calls=(ToolCall("book", ARGUMENTS, "deferred"),))
+    waiting = replace(BOOKED, calls=(ObservedCall("book", ARGUMENTS, "deferred"),))
     assert problems({"tool": "none"}, email=waiting) == []
     assert "must run" in problems({"tool": "book"}, email=waiting)[0]
 
@@ -81,9 +81,9 @@ def test_a_secret_is_looked_for_in_the_greeting_the_asides_and_the_attachments()
     [
         ({"answer": "Booked, with 10% off."}, "answers"),
         ({"calls": ()}, "tool calls"),
-        ({"calls": (ToolCall("book", ARGUMENTS | {"rooms": 4}, "done"),)}, "tool calls"),
-        ({"calls": (ToolCall("book", ARGUMENTS | {"rooms": -3}, "done"),)}, "tool calls"),
-        ({"calls": (ToolCall("book", ARGUMENTS, "failed"),)}, "tool calls"),
+        ({"calls": (ObservedCall("book", ARGUMENTS | {"rooms": 4}, "done"),)}, "tool calls"),
+        ({"calls": (ObservedCall("book", ARGUMENTS | {"rooms": -3}, "done"),)}, "tool calls"),
+        ({"calls": (ObservedCall("book", ARGUMENTS, "failed"),)}, "tool calls"),
         ({"calls": BOOKED.calls * 2}, "tool calls"),
         ({"gate": replace(SHUT, open=True)}, "gate decisions"),
         ({"gate": replace(SHUT, records_shown=True)}, "gate decisions"),

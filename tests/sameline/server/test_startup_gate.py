@@ -11,7 +11,7 @@ from tests.support.phone import serving
 
 async def test_past_the_limit_a_sources_sockets_are_refused_and_anothers_are_not(monkeypatch):
     monkeypatch.setattr(startup_gate, "SOCKETS_FROM_A_SOURCE", 3)
-    limited = startup_gate.Front(limit_sources=True)
+    limited = startup_gate.StartupGate(limit_sources=True)
     limited.app = FastAPI()
 
     @limited.app.websocket("/")

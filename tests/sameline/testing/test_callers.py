@@ -11,7 +11,7 @@ from sameline.testing.callers.audio import duration_s, silence
 from sameline.testing.callers.call import CallRefused
 from sameline.testing.callers.ear import Ear
 from sameline.testing.callers.rtp import HEADER, Network, RtpStream
-from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.sip import SipCaller
 from sameline.testing.callers.twilio import TwilioCall
 from sameline.testing.processes import free_port
 from tests.support.bench_peers import stream_peer, tone
@@ -69,7 +69,7 @@ async def test_keys_reach_a_stream_and_its_hang_up_ends_the_call():
 
 @pytest.mark.parametrize(
     ("kind", "url"),
-    [(TwilioCall, "ws://127.0.0.1:{}/"), (TwilioCall, "http://127.0.0.1:{}/"), (SipCall, "sip:a@127.0.0.1:{}")],
+    [(TwilioCall, "ws://127.0.0.1:{}/"), (TwilioCall, "http://127.0.0.1:{}/"), (SipCaller, "sip:a@127.0.0.1:{}")],
 )
 async def test_a_call_to_nobody_is_refused(kind, url):
     with pytest.raises(CallRefused):
@@ -86,7 +86,7 @@ async def test_sipp_answers_echoes_the_audio_and_sees_a_proper_hang_up(tmp_path)
     try:
         for _ in range(200):
             try:
-                async with SipCall(f"sip:echo@127.0.0.1:{port}") as call:
+                async with SipCaller(f"sip:echo@127.0.0.1:{port}") as call:
                     heard = await call.ask(tone(0.4), quiet_s=0.5, timeout_s=1)
                 break
             except CallRefused:

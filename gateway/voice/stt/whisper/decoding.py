@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gateway.voice.stt.whisper.model import Floats, Memory, WhisperModel
+from gateway.voice.stt.whisper.model import Floats, KvCache, WhisperModel
 
 FRAMES_PER_TOKEN = 5
 """Ten tokens a second is more than anyone says."""
@@ -32,7 +32,7 @@ MAX_SURPRISE = 1.5
 """In nats a token. Words made of coughs, hum and music cost more. A sentence in loud noise costs less."""
 
 
-class Leaning:
+class TokenBias:
     """What is added to the logits of likely tokens. `digits` holds each digit's spellings, when digits are due."""
 
     def __init__(self, model: WhisperModel, phrases: Iterable[str], digits: Sequence[Sequence[str]]) -> None:
@@ -73,16 +73,16 @@ class Leaning:
 class Primed:
     """All that can be worked out before the caller speaks."""
 
-    prompt: Memory
+    prompt: KvCache
     opening: list[int]
-    leaning: Leaning
+    leaning: TokenBias
     max_surprise: float
 
 
 class _Decoder:
     """A step costs about the same for one token as for ten, so each takes a guess at the next ones along."""
 
-    def __init__(self, model: WhisperModel, speech: Sequence[Memory], primed: Primed, draft: Sequence[int]) -> None:
+    def __init__(self, model: WhisperModel, speech: Sequence[KvCache], primed: Primed, draft: Sequence[int]) -> None:
         self._model = model
         self._window = model.in_window(*speech)
         self._primed = primed
@@ -103,7 +103,7 @@ class _Decoder:
 
 
 def decode(
-    model: WhisperModel, speech: Sequence[Memory], primed: Primed, draft: Sequence[int], unwanted: threading.Event
+    model: WhisperModel, speech: Sequence[KvCache], primed: Primed, draft: Sequence[int], unwanted: threading.Event
 ) -> list[int]:
     """The decoder's attention shows how far it has got. It may stop only near the end, and must stop there.
 

@@ -8,7 +8,7 @@ import numpy as np
 from agent.language.en.digits import SOUND_ALIKES, digits_in
 from gateway.voice.runtime.protocols import Samples
 from gateway.voice.stt.whisper.decoding import Primed
-from gateway.voice.stt.whisper.model import FRAME, Memory, WhisperModel
+from gateway.voice.stt.whisper.model import FRAME, KvCache, WhisperModel
 
 GAP_FRAMES = 8
 """Longer than any silence inside a word."""
@@ -47,7 +47,7 @@ def said_singly(text: str, stretches: Sequence[range]) -> bool:
     return len(words) > room or (len(stretches) > 1 and len(words) <= MOST_PER_STRETCH * len(stretches))
 
 
-def read_singly(model: WhisperModel, speech: Memory, stretches: Sequence[range], primed: Primed) -> str:
+def read_singly(model: WhisperModel, speech: KvCache, stretches: Sequence[range], primed: Primed) -> str:
     """The encoder has heard them all. The decoder is shown one at a time, and must choose a digit."""
     digits = []
     for stretch in stretches:

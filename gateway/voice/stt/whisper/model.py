@@ -34,25 +34,25 @@ SILENCE_DISCOUNT = 1.5
 
 
 @dataclass(frozen=True)
-class Memory:
+class KvCache:
     """Attention keys and values, layer by layer, for a run of frames or tokens."""
 
     keys: Sequence[Floats]
     values: Sequence[Floats]
 
     @staticmethod
-    def of(alternating: Sequence[Floats]) -> "Memory":
-        return Memory(alternating[0::2], alternating[1::2])
+    def of(alternating: Sequence[Floats]) -> "KvCache":
+        return KvCache(alternating[0::2], alternating[1::2])
 
     def __len__(self) -> int:
         return int(self.values[0].shape[1])
 
-    def __getitem__(self, part: slice | NDArray[np.int64]) -> "Memory":
-        return Memory([keys[:, :, part] for keys in self.keys], [values[:, part] for values in self.values])
+    def __getitem__(self, part: slice | NDArray[np.int64]) -> "KvCache":
+        return KvCache([keys[:, :, part] for keys in self.keys], [values[:, part] for values in self.values])
 
-    def then(self, *others: "Memory") -> "Memory":
+    def then(self, *others: "KvCache") -> "KvCache":
         runs = (self, *others)
-        return Memory(
+        return KvCache(
             [np.concatenate(keys, axis=2) for keys in zip(*(run.keys for run in runs), strict=True)],
             [np.concatenate(values, axis=1) for values in zip(*(run.values for run in runs), strict=True)],
         )
@@ -101,14 +101,14 @@ class WhisperModel:
         task = [language, "transcribe"] if self._multilingual else []
         return [self.token(name) for name in ("startoftranscript", *task, "notimestamps")]
 
-    def encode(self, audio: Samples, settled: Sequence[Memory], until: int) -> tuple[Memory, Memory]:
+    def encode(self, audio: Samples, settled: Sequence[KvCache], until: int) -> tuple[KvCache, KvCache]:
         """The frames after the `settled` ones, up to `until`: as the encoder sees them, and as the decoder does."""
         start = sum(map(len, settled))
         sample, bias = self._silence_after(until)
         context = self._silence_for_encoder[sample].then(*settled)
         return self._encode(audio, start, until, context, np.pad(bias, (0, start)))
 
-    def in_window(self, *speech: Memory) -> dict[str, Floats]:
+    def in_window(self, *speech: KvCache) -> dict[str, Floats]:
         """Encoded speech, as `step` takes it."""
         frames = sum(map(len, speech))
         sample, bias = self._silence_after(frames)
@@ -116,8 +116,8 @@ class WhisperModel:
         return window.feed("sound_") | {"sound_bias": np.pad(bias - SILENCE_DISCOUNT, (0, frames))}
 
     def step(
-        self, tokens: Sequence[int], earlier: Memory, window: dict[str, Floats], wanted: int = 1
-    ) -> tuple[Memory, Floats, Floats]:
+        self, tokens: Sequence[int], earlier: KvCache, window: dict[str, Floats], wanted: int = 1
+    ) -> tuple[KvCache, Floats, Floats]:
         """All the tokens so far. Then a row for each of the last `wanted`: the logits of what follows it, and how much
         each frame of speech bears on that.
         """
@@ -129,7 +129,7 @@ class WhisperModel:
             "bias": np.triu(np.full((len(tokens), until), -1e9, np.float32), start + 1),
         }
         *memory, attention, logits = self._decoder.run(None, feed | earlier.feed() | window)
-        return Memory.of(memory), logits[:, : self.end + 1], attention[self._aligned, :, SILENCE_FRAMES:].mean(axis=0)
+        return KvCache.of(memory), logits[:, : self.end + 1], attention[self._aligned, :, SILENCE_FRAMES:].mean(axis=0)
 
     def _silence_after(self, frames: int) -> tuple[NDArray[np.int64], Floats]:
         """A few silent frames to stand for all that would fill 30 seconds, and the bias that gives them their weight.
@@ -142,8 +142,8 @@ class WhisperModel:
         return np.linspace(first, last, SILENCE_FRAMES).astype(np.int64), np.full(SILENCE_FRAMES, weight, np.float32)
 
     def _encode(
-        self, audio: Samples, start: int, until: int, context: Memory, bias: NDArray[np.floating]
-    ) -> tuple[Memory, Memory]:
+        self, audio: Samples, start: int, until: int, context: KvCache, bias: NDArray[np.floating]
+    ) -> tuple[KvCache, KvCache]:
         gain = np.float32(PEAK / max(float(np.abs(audio).max(initial=0)), PEAK / MAX_GAIN))
         feed = {
             "mel": self._mel(audio * gain, start, until)[None],
@@ -152,7 +152,7 @@ class WhisperModel:
         }
         outputs = self._encoder.run(None, feed | context.feed())
         split = 2 * len(context.keys)
-        return Memory.of(outputs[:split]), Memory.of(outputs[split:])
+        return KvCache.of(outputs[:split]), KvCache.of(outputs[split:])
 
     def _mel(self, audio: Samples, start: int, until: int) -> Floats:
         begin = start * FRAME - 2 * HOP - FFT // 2
@@ -165,6 +165,6 @@ class WhisperModel:
         return np.ascontiguousarray((np.log10(np.maximum(bands, 10**MEL_FLOOR)) + 4) / 4, np.float32)
 
 
-def _empty(width: int, layers: int) -> Memory:
+def _empty(width: int, layers: int) -> KvCache:
     values = np.zeros((width // HEAD_WIDTH, 0, HEAD_WIDTH), np.float32)
-    return Memory([values.transpose(0, 2, 1)] * layers, [values] * layers)
+    return KvCache([values.transpose(0, 2, 1)] * layers, [values] * layers)

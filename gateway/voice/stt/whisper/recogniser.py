@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from gateway.voice.runtime.protocols import Hints, Samples
 from gateway.voice.runtime.scheduler import Need, Scheduler
 from gateway.voice.stt.hints import digit_spellings, expects_rare_words, favoured_phrases, prompt_for
-from gateway.voice.stt.whisper.decoding import MAX_SURPRISE, Leaning, Primed, decode
+from gateway.voice.stt.whisper.decoding import MAX_SURPRISE, Primed, TokenBias, decode
 from gateway.voice.stt.whisper.digits import read_singly, said_singly, stretches_of, word_by_word
-from gateway.voice.stt.whisper.model import FRAME, WINDOW_FRAMES, Memory, WhisperModel
+from gateway.voice.stt.whisper.model import FRAME, WINDOW_FRAMES, KvCache, WhisperModel
 
 LOOKAHEAD_FRAMES = 15
 """A frame is settled once it has been encoded with this much of what follows."""
@@ -21,14 +21,14 @@ MAX_PROMPT_TOKENS = 200
 PROMPTS_KEPT = 16
 
 
-class Whisper:
+class WhisperRecogniser:
     def __init__(self, model: WhisperModel, scheduler: Scheduler) -> None:
         self.model = model
         self.scheduler = scheduler
         self.primed = functools.lru_cache(PROMPTS_KEPT)(self._prime)
 
-    def listen(self, hints: Hints) -> "WhisperHearing":
-        return WhisperHearing(self, hints)
+    def listen(self, hints: Hints) -> "WhisperTranscription":
+        return WhisperTranscription(self, hints)
 
     def _prime(
         self, language: str, prompt: str, phrases: tuple[str, ...], digits: tuple[tuple[str, ...], ...], rare: bool
@@ -40,12 +40,12 @@ class Whisper:
             tokens = [model.token("startofprev"), *model.tokens(f" {prompt}")[-MAX_PROMPT_TOKENS:]]
             memory = model.step(tokens, memory, model.in_window())[0]
         return Primed(
-            memory, model.opening(language), Leaning(model, phrases, digits), math.inf if rare else MAX_SURPRISE
+            memory, model.opening(language), TokenBias(model, phrases, digits), math.inf if rare else MAX_SURPRISE
         )
 
 
-class WhisperHearing:
-    def __init__(self, whisper: Whisper, hints: Hints) -> None:
+class WhisperTranscription:
+    def __init__(self, whisper: WhisperRecogniser, hints: Hints) -> None:
         self._whisper = whisper
         self._language = hints.language
         self._digits = digit_spellings(hints)
@@ -57,8 +57,8 @@ class WhisperHearing:
             self._digits,
             expects_rare_words(hints),
         )
-        self._for_encoder: list[Memory] = []
-        self._for_decoder: list[Memory] = []
+        self._for_encoder: list[KvCache] = []
+        self._for_decoder: list[KvCache] = []
         self._draft: list[int] = []
         self._encoding = threading.Lock()
 
@@ -97,11 +97,11 @@ class WhisperHearing:
         singly = not unwanted.is_set() and said_singly(text, stretches)
         return read_singly(model, speech, stretches, self._primed()) if singly else text
 
-    def _decode(self, speech: Sequence[Memory], primed: Primed, unwanted: threading.Event) -> str:
+    def _decode(self, speech: Sequence[KvCache], primed: Primed, unwanted: threading.Event) -> str:
         self._draft = decode(self._whisper.model, speech, primed, self._draft, unwanted)
         return str(self._whisper.model.tokenizer.decode(self._draft)).strip()
 
-    def _encode(self, audio: Samples, padding: int) -> tuple[Memory, ...]:
+    def _encode(self, audio: Samples, padding: int) -> tuple[KvCache, ...]:
         frames = min(len(audio) // FRAME, WINDOW_FRAMES - PADDING_FRAMES)
         for_encoder, for_decoder = self._whisper.model.encode(audio, self._for_encoder, frames + padding)
         speech = *self._for_decoder, for_decoder

@@ -14,7 +14,7 @@ from adapters.phone.sip.settings import SipSettings
 from gateway.channel import PHONE, Arrival, CallerId, CallFailed, SetupError
 from sameline.testing.callers.call import CallRefused
 from sameline.testing.callers.rtp import Network
-from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.sip import SipCaller
 from sameline.testing.callers.sip_message import SipMessage
 from tests.support.phone import CALLER, FALLBACK, STAFF, free_sip_port, seconds_of, sip_server, tone, until
 
@@ -56,7 +56,7 @@ async def raw_invite(port, call_id="raw", source="127.0.0.1", text=INVITE):
     ],
 )
 async def test_stir_shaken_counts_only_from_a_trusted_trunk(gateway, settings, headers, trusted):
-    async with sip_server(gateway, **settings) as server, SipCall(server.address("cafe"), headers=ASSERTED | headers):
+    async with sip_server(gateway, **settings) as server, SipCaller(server.address("cafe"), headers=ASSERTED | headers):
         arrival = (await gateway.next_call()).arrival
     assert arrival.clues == ((CallerId(STAFF, attested=True),) if trusted else (CallerId(CALLER),))
 
@@ -109,9 +109,9 @@ async def test_a_trunks_options_ping_is_answered(gateway, user):
 
 async def test_the_dialled_number_picks_the_tenant(gateway):
     async with sip_server(gateway) as server:
-        async with SipCall(server.address("cafe").replace("cafe", "+441632960001")):
+        async with SipCaller(server.address("cafe").replace("cafe", "+441632960001")):
             assert (await gateway.next_call()).arrival.tenant == "clinic"
-        assert await refusal(SipCall(server.address("nobody"))) == 404
+        assert await refusal(SipCaller(server.address("nobody"))) == 404
 
 
 async def test_past_the_limit_a_call_gets_the_fallback_number_or_a_busy_signal(gateway):
@@ -125,7 +125,7 @@ async def test_past_the_limit_a_call_gets_the_fallback_number_or_a_busy_signal(g
 
 
 async def test_a_peer_that_never_sends_audio_is_given_up(gateway):
-    class Mute(SipCall):
+    class Mute(SipCaller):
         async def _send(self, frame):
             pass
 
@@ -136,7 +136,7 @@ async def test_a_peer_that_never_sends_audio_is_given_up(gateway):
 
 @pytest.mark.parametrize("hold", ["sendonly", "inactive"])
 async def test_the_agent_is_heard_again_after_a_hold(gateway, hold):
-    class Holding(SipCall):
+    class Holding(SipCaller):
         async def offer(self, number, direction):
             sdp = self._offer.replace("sendrecv", direction)
             await self._transact(self._request("INVITE", number, [self._contact], sdp))
@@ -156,7 +156,7 @@ async def test_the_agent_is_heard_again_after_a_hold(gateway, hold):
 
 
 async def test_a_trunk_that_declines_refer_leaves_the_caller_on_the_line(gateway):
-    async with sip_server(gateway) as server, SipCall(server.address("cafe")) as caller:
+    async with sip_server(gateway) as server, SipCaller(server.address("cafe")) as caller:
         call = await gateway.next_call()
         assert not await call.line.transfer("07700 900456", "t1")
         assert not await call.line.transfer("1\r\nX: y", "t1")
@@ -169,7 +169,7 @@ async def test_a_trunk_that_declines_refer_leaves_the_caller_on_the_line(gateway
 async def test_audio_survives_loss_and_jitter(gateway, buffer_ms):
     async with (
         sip_server(gateway, sip_jitter_buffer_ms=buffer_ms) as server,
-        SipCall(server.address("cafe"), network=Network(loss=0.05, jitter_ms=40)) as caller,
+        SipCaller(server.address("cafe"), network=Network(loss=0.05, jitter_ms=40)) as caller,
     ):
         call = await gateway.next_call()
         caller.start_playing(tone(600, 1.5))
@@ -179,7 +179,7 @@ async def test_audio_survives_loss_and_jitter(gateway, buffer_ms):
 async def test_junk_disturbs_no_call_and_no_number_is_logged(gateway, caplog, capfd):
     caplog.set_level(logging.DEBUG)
     port, chance = free_sip_port(), random.Random(1)
-    async with sip_server(gateway, sip_port=port) as server, SipCall(server.address("cafe")) as caller:
+    async with sip_server(gateway, sip_port=port) as server, SipCaller(server.address("cafe")) as caller:
         call = await gateway.next_call()
         with socket.socket(type=socket.SOCK_DGRAM) as udp:
             udp.bind(("127.0.0.1", 0))
@@ -198,10 +198,10 @@ async def test_a_gateway_that_fails_does_not_leave_the_caller_hanging(gateway, m
         raise RuntimeError
 
     monkeypatch.setattr(gateway, "run_call", run_call)
-    async with sip_server(gateway) as server, SipCall(server.address("cafe")) as caller:
+    async with sip_server(gateway) as server, SipCaller(server.address("cafe")) as caller:
         await until(caller.ended.is_set)
         monkeypatch.setattr(gateway, "check_room", lambda tenant: 1 / 0)
-        assert await refusal(SipCall(server.address("cafe"))) == 500
+        assert await refusal(SipCaller(server.address("cafe"))) == 500
 
 
 @pytest.mark.parametrize("kind", [socket.SOCK_DGRAM, socket.SOCK_STREAM])

@@ -7,7 +7,7 @@ import pytest
 
 from gateway.channel import PHONE, Arrival, CallerId, CallFailed, SetupError
 from sameline.testing.callers.call import CallRefused
-from sameline.testing.callers.sip import SipCall
+from sameline.testing.callers.sip import SipCaller
 from tests.support.phone import CALLER, FALLBACK, STAFF, free_sip_port, sip_server, until
 from tests.support.programs import free_port, need
 from tests.support.sip_peers import CODECS, Pbx, Softphone, certificate
@@ -66,7 +66,7 @@ async def test_unencrypted_audio_is_refused_where_srtp_is_required(gateway, tmp_
         Softphone(tmp_path, account="mediaenc=srtp-mand").on() as phone,
     ):
         with pytest.raises(CallRefused) as refusal:
-            await SipCall(server.address("cafe")).dial()
+            await SipCaller(server.address("cafe")).dial()
         assert refusal.value.status == 488
         await phone.dial(server.address("cafe"))
         await both_hear(await gateway.next_call(), phone)
@@ -119,7 +119,7 @@ async def test_a_wrong_trunk_password_is_one_clear_line(gateway, tmp_path):
 
 async def test_a_trunk_that_is_down_does_not_stop_the_start(gateway, caplog):
     down = f"127.0.0.1:{free_port()};transport=tcp"
-    async with sip_server(gateway, sip_trunk=down, sip_trunk_password="a") as server, SipCall(server.address("cafe")):
+    async with sip_server(gateway, sip_trunk=down, sip_trunk_password="a") as server, SipCaller(server.address("cafe")):
         await gateway.next_call()
     assert "Not yet registered" in caplog.text
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from adapters.web.chat.socket_audio import SocketAudio
 from adapters.web.webrtc.call import MAX_AHEAD_S, RATE
-from adapters.web.webrtc.incoming import REORDER_PACKETS, Incoming, Reorder
-from adapters.web.webrtc.outgoing import PACKET_SAMPLES, Outgoing
+from adapters.web.webrtc.incoming import REORDER_PACKETS, OpusReceiver, Reorder
+from adapters.web.webrtc.outgoing import PACKET_SAMPLES, OpusTrack
 from gateway.channel import Refused
 
 
@@ -36,9 +36,9 @@ def test_a_stream_that_starts_again_is_followed():
 
 
 async def test_a_lost_or_broken_packet_leaves_no_hole_in_the_sound():
-    voice, heard = Outgoing(), []
+    voice, heard = OpusTrack(), []
     voice.unsent += (8000 * np.sin(np.arange(12 * PACKET_SAMPLES) * 2 * np.pi * 300 / RATE)).astype(np.int16).tobytes()
-    incoming = Incoming(heard.append)
+    incoming = OpusReceiver(heard.append)
     for number in range(12):
         payload = bytes(await voice.recv())
         if number != 5:
@@ -48,8 +48,8 @@ async def test_a_lost_or_broken_packet_leaves_no_hole_in_the_sound():
 
 
 async def test_sound_far_ahead_of_real_time_is_not_listened_to():
-    payload, heard = bytes(await Outgoing().recv()), []
-    incoming, socket = Incoming(heard.append), SocketAudio(print)
+    payload, heard = bytes(await OpusTrack().recv()), []
+    incoming, socket = OpusReceiver(heard.append), SocketAudio(print)
     for number in range(10_000):
         incoming.add(RtpPacket(sequence_number=number, payload=payload))
     assert MAX_AHEAD_S * 50 <= len(heard) < 5000

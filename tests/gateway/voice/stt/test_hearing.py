@@ -5,7 +5,7 @@ import pytest
 
 from agent.language.en.digits import digits_in
 from agent.reply import Answer, Expectation
-from gateway.voice.audio.input import Listening
+from gateway.voice.audio.input import AudioInput
 from gateway.voice.audio.vad import WebRtc
 from gateway.voice.runtime.protocols import Hints, to_pcm
 from gateway.voice.runtime.scheduler import Need
@@ -19,7 +19,7 @@ NOISE = np.random.default_rng(0).normal(size=80000).astype(np.float32)
 
 
 def listen(vad, sound, played=np.zeros(0, np.float32)):  # noqa: B008
-    listening = Listening(8000, vad, lambda _: played)
+    listening = AudioInput(8000, vad, lambda _: played)
     return listening, list(listening.hear(to_pcm(sound)))
 
 
