@@ -8,7 +8,7 @@ from agent.state import Outcome, ResumePending, ScriptedReply, TurnContext
 from memory.customers.change_notices import touch
 from memory.customers.consent import record_consent
 from memory.customers.profiles import add_identifier
-from memory.evidence import LINK_LIFE
+from memory.evidence import LINK_LIFE, Kind
 from memory.live.ownership import settle_ownership
 from memory.recall.pack import Pack, Unconfirmed
 from memory.text.redaction import redact
