@@ -11,6 +11,7 @@ from bench.brain.command import faq, intents
 from bench.console.command import console
 from bench.harness.command import (
     RESULTS,
+    Baseline,
     Clips,
     CorpusFolder,
     Measure,
@@ -55,6 +56,20 @@ def import_customers(
     from bench.customers.importing import importing
 
     run_benchmark("import", lambda rig: importing(rig, [most // 100, most // 10, most]), out, None)
+
+
+@app.command()
+def start(
+    faqs: Annotated[int, Option(min=1, max=100_000, help="How many FAQs the large agent has.")] = 10_000,
+    runs: Annotated[int, Option(min=1, max=100, help="How many starts to time, after the first.")] = 5,
+    baseline: Baseline = None,
+    settings: Settings = None,
+    out: Out = RESULTS,
+) -> None:
+    """The seconds from `sameline serve` to ready, for the starter agent and for one with many FAQs."""
+    from bench.start import start
+
+    run_benchmark("start", lambda rig: start(rig, faqs, runs, baseline), out, settings)
 
 
 @app.command()

@@ -37,6 +37,10 @@ Clips = Annotated[
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting for the gateway. May be repeated.")
 ]
+Baseline = Annotated[
+    Path | None,
+    Option(exists=True, resolve_path=True, help="Also measure another installation: the path of its sameline command."),
+]
 Out = Annotated[Path, Option(file_okay=False, help="The folder for the JSON file and the plot.")]
 
 

@@ -8,12 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import charset_normalizer
-import openpyxl
 
 from memory.admin.cell_formats import shown
 from memory.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from openpyxl import Workbook
 
 MAX_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 500_000_000
@@ -110,6 +113,8 @@ def _csv_lines(text: str, separator: str, strict: bool) -> Iterator[_Line]:
 
 
 def _read_workbook(content: bytes, columns: Mapping[str, Column], as_shown: bool) -> list[Row]:
+    import openpyxl
+
     limit, lines = (MAX_UNPACKED_BYTES_AS_SHOWN, _shown_lines) if as_shown else (MAX_UNPACKED_BYTES, _sheet_lines)
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > limit:
@@ -133,14 +138,14 @@ def _read_workbook(content: bytes, columns: Mapping[str, Column], as_shown: bool
         raise InvalidInput("is damaged, or not an Excel workbook. Save it again as .xlsx or as CSV.") from error
 
 
-def _sheet_lines(book: openpyxl.Workbook, title: str) -> Iterator[_Line]:
+def _sheet_lines(book: "Workbook", title: str) -> Iterator[_Line]:
     sheet = book[title]
     sheet.reset_dimensions()  # Some exporters state them wrongly.
     for line, cells in enumerate(sheet.iter_rows(), 1):
         yield line, [_sheet_text(cell.value, cell.number_format) for cell in cells[:MAX_SHEET_COLUMNS]]
 
 
-def _shown_lines(book: openpyxl.Workbook, title: str) -> Iterator[_Line]:
+def _shown_lines(book: "Workbook", title: str) -> Iterator[_Line]:
     sheet = book[title]
     hidden = {
         column

@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from memory.embeddings.download import fetch_model
-from memory.embeddings.quantise import in_eight_bits
+from memory.embeddings.model_cache import built_once
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
@@ -31,10 +32,9 @@ class Embedder:
         self._tokenizer.enable_padding()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            in_eight_bits(folder / "onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
-        )
-        self._session._model_bytes = None  # Kept only to make the session again, which would cost 60 MB.
+        source = folder / "onnx/model.onnx"
+        built = built_once("embedder", source, [Path(__file__).with_name("quantise.py")], lambda: _quantised(source))
+        self._session = onnxruntime.InferenceSession(built, options, providers=["CPUExecutionProvider"])
         # A customer's question never queues behind an import.
         self._questions = ThreadPoolExecutor(1, "embed-question")
         self._waiting: deque[tuple[str, Future[Vectors]]] = deque()
@@ -79,3 +79,9 @@ class Embedder:
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         pooled = (self._session.run(None, feed)[0] * mask[:, :, None]).sum(axis=1)
         return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), np.float32)
+
+
+def _quantised(source: Path) -> bytes:
+    from memory.embeddings.quantise import in_eight_bits
+
+    return in_eight_bits(source)

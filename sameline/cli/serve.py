@@ -3,6 +3,8 @@
 import asyncio
 import json
 import signal
+import threading
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,6 +35,8 @@ def serve(
     from sameline.server import main as server
 
     settings = _start_up(sip_port)
+    # The voice libraries are imported while the agents' workers start.
+    threading.Thread(target=import_module, args=["sameline.server.app"]).start()
     definitions = server.load_agents(agent_dirs or [], in_workers=True)
     # Under load, the standard loop's own work on sockets takes a fifth of the node's time.
     uvloop.run(server.serve(definitions, settings, DataFolder(data), host, port, demo=not agent_dirs))

@@ -62,13 +62,16 @@ async def running(
         client = await stack.enter_async_context(httpx2.AsyncClient())
         # httpx2 would otherwise import anyio's backend at its first request, and stall any call that is under way.
         await anyio.lowlevel.checkpoint()
+        # The models load in threads of their own while the stores start.
+        loading_speech = asyncio.create_task(SpeechModels.load(settings))
+        stack.push_async_callback(_close_once_loaded, loading_speech)
+        loading_embedder = asyncio.create_task(asyncio.to_thread(Embedder, settings.embedding_model))
+        stack.callback(loading_embedder.cancel)
         stores = await stack.enter_async_context(open_stores(data.path, settings))
         queue = await stack.enter_async_context(JobQueue(stores.database).connected())
         notifiers = {name: _notifier(stores.database, name, each, client, inbox) for name, each in own.items()}
         crms = accounts_of(own, client, stores.database)
-        embedder = await asyncio.to_thread(Embedder, settings.embedding_model)
-        speech = await SpeechModels.load(settings)
-        stack.push_async_callback(speech.close)
+        embedder = await loading_embedder
         changes = ChangeListener(stores)
         await stack.enter_async_context(changes.running())
 
@@ -92,7 +95,7 @@ async def running(
             )
             secret = data.secret("session_secret", own[name].session_secret)
             tenant = Tenant(definition, brain, memory, notifiers[name], secret)
-            await speech.prepare(VoiceProfile(definition))
+            await (await loading_speech).prepare(VoiceProfile(definition))
             await asyncio.to_thread(data.note_served, definition)
             _check_staff(tenant)
             kept[name] = memory_settings
@@ -101,7 +104,7 @@ async def running(
         reloader = Reloader(make_tenant)
         stack.push_async_callback(reloader.close)
         await reloader.start(definitions)
-        tenants = reloader.tenants
+        tenants, speech = reloader.tenants, await loading_speech
 
         jobs = Jobs(queue, embedder, kept, writers)
         if settings.run_jobs:
@@ -144,6 +147,12 @@ async def running(
             demo=inbox,
             vital_parts={"speech": lambda: speech.is_working, "sip": lambda: sip is None or sip.is_working},
         )
+
+
+async def _close_once_loaded(loading: asyncio.Task[SpeechModels]) -> None:
+    if loading.cancel() or loading.cancelled() or loading.exception():
+        return
+    await loading.result().close()
 
 
 def _notifier(

@@ -25,6 +25,7 @@ class GatewayProcess:
 
     With no agent folder it serves the starter agent. `settings` are named without `SAMELINE_`, and None unsets one.
     The user's own settings and `.env` are left out, so that a benchmark never touches their stores or carriers.
+    `program` is the `sameline` command of another installation, to run in place of this one.
     `twilio` turns Twilio's routes on, which sets `PUBLIC_URL` and so turns the demo features off.
     """
 
@@ -37,7 +38,9 @@ class GatewayProcess:
         sip_port: int | None = None,
         twilio: bool = False,
         start_timeout_s: float = 600,
+        program: Path | None = None,
     ):
+        self._program = program
         self._scratch = tempfile.TemporaryDirectory(prefix="sameline-", ignore_cleanup_errors=True)
         self._agents = [str(agent.resolve()) for agent in agents]
         self._start_timeout_s = start_timeout_s
@@ -109,7 +112,7 @@ class GatewayProcess:
     def start(self) -> None:
         """Returns once `/readyz` says that the models are warm."""
         places = ["--port", str(self.port), "--sip-port", str(self.sip_port), "--data", str(self.data)]
-        command = sameline_command("serve", *self._agents, *places)
+        command = [*([str(self._program)] if self._program else sameline_command()), "serve", *self._agents, *places]
         server = Server("the gateway", command, self.log, self.env, cwd=Path(self._scratch.name))
         with httpx2.Client(timeout=5, trust_env=False) as client:
             server.wait_until(lambda: self._is_ready(client), self._start_timeout_s)

@@ -1,10 +1,13 @@
 """ONNX Runtime, set up to share a few cores with live calls."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession, SessionOptions
+
+from memory.embeddings.model_cache import built_once
 
 
 def open_session(model: bytes | Path, threads: int) -> InferenceSession:
@@ -16,6 +19,11 @@ def open_session(model: bytes | Path, threads: int) -> InferenceSession:
     # Every run has its own shapes, and a plan would be kept for each.
     options.enable_mem_pattern = False
     return InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def open_built(part: str, source: Path, code: Path, build: Callable[[], bytes], threads: int) -> InferenceSession:
+    """A model that the Python files in the folder `code` make from `source`."""
+    return open_session(built_once(part, source, [*sorted(code.glob("*.py")), Path(__file__)], build), threads)
 
 
 def quantize(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from gateway.voice.runtime.onnx import quantize
-from gateway.voice.stt.whisper.weights import Weights
-
-HEAD_WIDTH = 64
+from gateway.voice.stt.whisper.weights import HEAD_WIDTH, Weights
 
 
 def encoder_graph(weights: Weights) -> bytes:

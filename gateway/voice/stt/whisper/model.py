@@ -11,10 +11,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from gateway.voice.runtime.onnx import open_session
+from gateway.voice.runtime.onnx import open_built
 from gateway.voice.runtime.protocols import Samples
-from gateway.voice.stt.whisper.graphs import HEAD_WIDTH, decoder_graph, encoder_graph
-from gateway.voice.stt.whisper.weights import Weights
+from gateway.voice.stt.whisper.weights import HEAD_WIDTH, Weights
 from memory.errors import SetupError
 
 Floats = NDArray[np.float32]
@@ -66,8 +65,9 @@ class WhisperModel:
     def __init__(self, folder: Path, threads: int, sample: Samples) -> None:
         """`sample` is a few seconds of any speech. Silence after speech is not encoded like other silence."""
         weights = Weights(folder)
-        self._encoder = open_session(encoder_graph(weights), threads)
-        self._decoder = open_session(decoder_graph(weights), threads)
+        source, code = folder / "model.bin", Path(__file__).parent
+        self._encoder = open_built("whisper-encoder", source, code, lambda: _graph("encoder", weights), threads)
+        self._decoder = open_built("whisper-decoder", source, code, lambda: _graph("decoder", weights), threads)
         width, bands, _ = weights.floats("encoder/conv1/weight").shape
         self.no_frames, self.no_tokens = (_empty(width, weights.layers(stack)) for stack in ("encoder", "decoder"))
         self._filters = FeatureExtractor(feature_size=bands).mel_filters.T.astype(np.float32)
@@ -168,3 +168,10 @@ class WhisperModel:
 def _empty(width: int, layers: int) -> KvCache:
     values = np.zeros((width // HEAD_WIDTH, 0, HEAD_WIDTH), np.float32)
     return KvCache([values.transpose(0, 2, 1)] * layers, [values] * layers)
+
+
+def _graph(stack: str, weights: Weights) -> bytes:
+    """Imported here, since a start that finds its models built has no use for the onnx library."""
+    from gateway.voice.stt.whisper.graphs import decoder_graph, encoder_graph
+
+    return encoder_graph(weights) if stack == "encoder" else decoder_graph(weights)

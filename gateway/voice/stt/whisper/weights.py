@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from memory.errors import SetupError
 
+HEAD_WIDTH = 64
 FORMAT_VERSION = 6
 DTYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, ml_dtypes.bfloat16)
 

@@ -1,19 +1,18 @@
 """Piper, cut in two so that a reply's first few sounds can be played while the rest is made."""
 
+import functools
 import json
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
 import numpy as np
-import onnx
 import piper
 import soxr
 from numpy.typing import NDArray
 
-from gateway.voice.runtime.onnx import open_session
+from gateway.voice.runtime.onnx import open_built
 from gateway.voice.runtime.protocols import AUDIBLE, HEARING_RATE, SPEAKING_RATE, Piece, Samples, Sound
 from gateway.voice.runtime.scheduler import Need, Scheduler
-from gateway.voice.tts.piper.graphs import halves
 from memory.errors import SetupError
 
 Latents = NDArray[np.float32]
@@ -37,8 +36,10 @@ class PiperVoice:
     def __init__(self, path: Path, scheduler: Scheduler, threads: int) -> None:
         self._scheduler = scheduler
         try:
-            planner, vocoder = halves(onnx.load(path))
-            self._planner, self._vocoder = open_session(planner, threads), open_session(vocoder, threads)
+            both, code = functools.cache(lambda: _halves(path)), Path(__file__).parent
+            self._planner = open_built("piper-planner", path, code, lambda: both()[0], threads)
+            self._vocoder = open_built("piper-vocoder", path, code, lambda: both()[1], threads)
+            both.cache_clear()
             self._config = piper.PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_text()))
         except Exception as error:
             raise SetupError(f"{path} could not be read as a Piper voice ({error!r}). Fetch it again.") from error
@@ -138,3 +139,12 @@ class _Pauses:
 def _from_first_sound(samples: Samples) -> Samples:
     audible = np.flatnonzero(np.abs(samples) > AUDIBLE)
     return samples[max(0, audible[0] - 4 * FADE) :] if len(audible) else samples[:0]
+
+
+def _halves(path: Path) -> tuple[bytes, bytes]:
+    """Imported here, since a start that finds its models built has no use for the onnx library."""
+    import onnx
+
+    from gateway.voice.tts.piper.graphs import halves
+
+    return halves(onnx.load(path))
