@@ -8,8 +8,9 @@ import phonenumbers
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from memory.customers.identifiers import normalise_email, normalise_phone
+from memory.text.locales import WEEKDAYS
 
-DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+DAYS = tuple(day.lower() for day in WEEKDAYS)
 _DAY_MINUTES = 24 * 60
 _SPAN = re.compile(r"(\d\d?)[:.]([0-5]\d)\s*(?:-|–|to)\s*(\d\d?)[:.]([0-5]\d)")
 

@@ -96,6 +96,7 @@ def latency(
         float, Option(min=0, max=5000, help="Also measure it with this added to every Postgres and Redis reply.")
     ] = 0,
     llm_port: Annotated[int, Option(min=0, max=65535, help="The stand-in's port, for a peer that you start.")] = 0,
+    baseline: Baseline = None,
     any_answer: Annotated[bool, Option(help="Take any sound for the answer, for a peer with its own LLM.")] = False,
     settings: Settings = None,
     out: Out = RESULTS,
@@ -115,7 +116,8 @@ def latency(
             rig,
             chosen_corpus(corpus, clips),
             transports,
-            peer,
+            {"peer": peer} if peer else {},
+            baseline=baseline,
             overlap=overlap,
             compare=variants,
             slow_stores_ms=slow_stores_ms,
@@ -124,6 +126,29 @@ def latency(
         )
 
     run_benchmark("latency", measure, out, settings, first_token_ms, llm_port)
+
+
+@app.command()
+def compare(
+    corpus: CorpusFolder = None,
+    clips: Clips = "20",
+    peers: Annotated[str, Option(help="pipecat, livekit or both, with a comma between.")] = "pipecat,livekit",
+    first_token_ms: Annotated[
+        list[int] | None,
+        Option(min=0, max=5000, help="The LLM stand-in's delay. May be repeated.", show_default="0 and 300"),
+    ] = None,
+    baseline: Baseline = None,
+    settings: Settings = None,
+    out: Out = RESULTS,
+) -> None:
+    """Latency beside stock Pipecat and tuned LiveKit Agents, on the same models, in one run."""
+    from bench.peers.launching import LABELS
+    from bench.voice.compare import compare
+
+    if not set(names := peers.split(",")) <= LABELS.keys():
+        raise BadParameter(f"--peers takes {' or '.join(LABELS)}, with a comma between, and not {peers!r}.")
+    chosen, delays_ms = chosen_corpus(corpus, clips), first_token_ms or [0, 300]
+    run_benchmark("compare", lambda rig: compare(rig, chosen, names, delays_ms, baseline), out, settings)
 
 
 @app.command()

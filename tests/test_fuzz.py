@@ -21,7 +21,7 @@ from adapters.web.webrtc.ice import worth_trying
 from agent.definition.model import load_definition
 from agent.guardrails.figures import Given, Stated
 from agent.knowledge.files import read_knowledge
-from agent.language.en import dates, digits, emails, figures, numbers, phones, postcodes, spelling, times, yes_no
+from agent.language.en import digits, emails, numbers, phones, postcodes, spelling, times, yes_no
 from gateway.admission.customer_jwt import check_session, sign_session
 from gateway.channel import InvalidInput, Refused
 from gateway.voice.tts.normalise import spoken_form
@@ -31,8 +31,8 @@ from memory.crm.wire import record_from
 from memory.customers import identifiers
 from memory.errors import SetupError
 from memory.facts.preferences import wishes_in
-from memory.text import name_matching
-from memory.text.dates import period_asked_about, pin_dates
+from memory.text import dates, figures, name_matching
+from memory.text.pinning import period_asked_about, pin_dates
 from memory.text.redaction import redact
 from sameline.evaluation.scenarios import load_scenarios
 from sameline.server.main import STARTER

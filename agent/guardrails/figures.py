@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from agent.language.en.figures import in_figures
 from memory.records.store import reference_key
+from memory.text.figures import in_figures
 
 _SIGN = r"[$£€¥₹]|\b(?:gbp|usd|eur|aud|cad|chf)(?![a-z])"
 _NAMES = r"dollars?|euros?|quid|bucks?|rupees?|francs?|gbp|usd|eur|aud|cad|chf"

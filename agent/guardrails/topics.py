@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from agent.guardrails.policy import Topic
-from agent.language.en.figures import plain
 from agent.language.en.words import content_stems, stem, words_in
 from memory.embeddings.embedder import Embedder, Vectors
+from memory.text.figures import plain
 
 Rule = TypeVar("Rule", bound=Topic)
 

@@ -4,17 +4,20 @@ import os
 import platform
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from pydantic_core import to_json
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+NO_PLOT = "A plot needs the plots extra. Add it with `uv sync --extra plots`, or `uv tool install '.[plots]'`."
 MEMORY_NOTE = "Memory is the proportional set size of the whole process tree, with the embedded Postgres and Redis."
 
 
@@ -26,14 +29,17 @@ class Report:
     notes: Sequence[str] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     """For the JSON file only."""
-    plot: Callable[[Axes], None] | None = None
+    plot: Callable[["Axes"], None] | None = None
 
     def publish(self, folder: Path, name: str, settings: Mapping[str, str]) -> None:
         machine = {"system": platform.system(), "processor": platform.machine(), "cores": os.cpu_count()}
         results = {"title": self.title, "machine": machine, "settings": _without_secrets(settings), "rows": self.rows}
         files = [folder / f"{name}.json"]
         files[0].write_bytes(to_json({**results, "notes": self.notes, **self.details}, indent=1))
-        if self.plot:
+        notes = list(self.notes)
+        if self.plot and not find_spec("matplotlib"):
+            notes.append(NO_PLOT)
+        elif self.plot:
             files.append(folder / f"{name}.png")
             self._draw(self.plot, files[1])
         console = Console(markup=False, highlight=False, soft_wrap=True)
@@ -41,7 +47,7 @@ class Report:
         console.width = max(console.width, console.measure(table, options=console.options.update_width(400)).maximum)
         console.print(f"\n{self.title}", style="bold")
         console.print(table)
-        console.print(*self.notes, f"Wrote {' and '.join(map(str, files))}", sep="\n")
+        console.print(*notes, f"Wrote {' and '.join(map(str, files))}", sep="\n")
 
     def _table(self) -> Table:
         table = Table(box=box.SIMPLE_HEAD)
@@ -52,7 +58,9 @@ class Report:
             table.add_row(*(Text(_cell(row.get(column))) for column in columns))
         return table
 
-    def _draw(self, plot: Callable[[Axes], None], path: Path) -> None:
+    def _draw(self, plot: Callable[["Axes"], None], path: Path) -> None:
+        from matplotlib.figure import Figure
+
         figure = Figure(figsize=(8, 4.5), dpi=130, layout="constrained")
         axes = figure.subplots()
         plot(axes)

@@ -89,6 +89,7 @@ class Rig:
         settings: Mapping[str, str] | None = None,
         store_delay_ms: float = 0,
         loss: float = 0,
+        program: Path | None = None,
     ) -> AsyncIterator[Target]:
         """Calls take the transports in turn, and each comes from a number of its own. `loss` is for WebRTC."""
         async with contextlib.AsyncExitStack() as stack:
@@ -100,7 +101,9 @@ class Rig:
                 stores = await stack.enter_async_context(slow_stores(Path(tempfile.mkdtemp(dir=self.scratch))))
                 chosen |= stores.settings
             sip_port = None if "sip" in transports else 0
-            gateway = GatewayProcess(agent, settings=chosen, sip_port=sip_port, twilio="twilio" in transports)
+            gateway = GatewayProcess(
+                agent, settings=chosen, sip_port=sip_port, twilio="twilio" in transports, program=program
+            )
             await stack.enter_async_context(gateway)
             if store_delay_ms:
                 stores.delay_s = store_delay_ms / 1000

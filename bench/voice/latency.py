@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-
-from matplotlib.axes import Axes
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bench.harness.agents import write_order_agent
 from bench.harness.conversation_log import logged_calls
@@ -20,7 +20,9 @@ from bench.voice.figures import Figures
 from sameline.testing.callers.webrtc import WebRtcCall
 from sameline.testing.progress import work_through
 
-PEER = "peer"
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 TWILIO, WEBRTC = "sameline, twilio", "sameline, webrtc"
 
 
@@ -40,12 +42,13 @@ async def latency(
     rig: Rig,
     corpus: Corpus,
     transports: Sequence[Transport],
-    peer: PeerSystem | None,
+    peers: Mapping[str, PeerSystem],
     *,
-    overlap: bool,
-    compare: Sequence[Mapping[str, str]],
-    slow_stores_ms: float,
-    any_answer: bool,
+    overlap: bool = False,
+    compare: Sequence[Mapping[str, str]] = (),
+    slow_stores_ms: float = 0,
+    any_answer: bool = False,
+    baseline: Path | None = None,
     loss_percent: float = 0,
 ) -> Report:
     gateway = partial(rig.gateway, write_order_agent(rig.scratch / "agent", corpus.menu))
@@ -53,6 +56,8 @@ async def latency(
     for transport in transports:
         name = f"sameline, {transport}"
         targets[name] = partial(gateway, transport)
+        if baseline:
+            targets[f"baseline, {transport}"] = partial(gateway, transport, program=baseline)
         for settings in compare:
             changes = " ".join(f"{key}={value}" for key, value in settings.items())
             targets[f"{name}, {changes}"] = partial(gateway, transport, settings=settings)
@@ -61,8 +66,7 @@ async def latency(
             targets[f"{name}, stores +{slow_stores_ms:g} ms"] = slow
         if loss_percent and transport == "webrtc":
             targets[f"{name}, {loss_percent:g}% loss"] = partial(gateway, transport, loss=loss_percent / 100)
-    if peer:
-        targets[PEER] = partial(rig.peer, peer)
+    targets |= {name: partial(rig.peer, peer) for name, peer in peers.items()}
 
     is_answer = (lambda _: True) if any_answer else stand_in_answer(rig.whisper)
     runs, turns = {}, {}
@@ -76,7 +80,7 @@ async def latency(
         notes.append("Two calls took turns: one caller spoke while the other's answer was playing.")
     if any_answer:
         notes.append("Any sound counted as the answer, even a filler.")
-    return _report(corpus, runs, turns, notes)
+    return _report(corpus, runs, turns, next(iter(peers), ""), notes)
 
 
 async def _measure(name: str, target: Target, corpus: Corpus, overlap: bool) -> Run:
@@ -115,12 +119,14 @@ async def _measure(name: str, target: Target, corpus: Corpus, overlap: bool) -> 
     )
 
 
-def _report(corpus: Corpus, runs: Mapping[str, Run], turns: Mapping[str, list[JudgedTurn]], notes: list[str]) -> Report:
+def _report(
+    corpus: Corpus, runs: Mapping[str, Run], turns: Mapping[str, list[JudgedTurn]], first_peer: str, notes: list[str]
+) -> Report:
     figures = {name: Figures.of(turns[name]) for name in runs}
     rows = []
     for name, run in runs.items():
         row = {"target": name, **asdict(figures[name])}
-        if peer := figures.get(PEER):
+        if peer := figures.get(first_peer):
             row["p50_ratio"] = ratio(figures[name].p50_ms, peer.p50_ms)
             row["p95_ratio"] = ratio(figures[name].p95_ms, peer.p95_ms)
         rows.append(row | {"memory_mb": run.memory_mb, "cpu_ms_per_turn": run.cpu_ms_per_turn})
@@ -132,10 +138,12 @@ def _report(corpus: Corpus, runs: Mapping[str, Run], turns: Mapping[str, list[Ju
         if run.stages_p50_ms:
             stages = ", ".join(f"{stage} {ms:.0f}" for stage, ms in run.stages_p50_ms.items())
             notes.append(f"Median ms by stage, as logged by {name}: {stages}.")
+    if first_peer:
+        notes.append(f"The ratios are to the row of {first_peer}.")
     lag_ms = max(run.caller_lag_ms for run in runs.values())
     notes += [MEMORY_NOTE, f"The caller's own frames were at most {lag_ms:.0f} ms late."]
 
-    def plot(axes: Axes) -> None:
+    def plot(axes: "Axes") -> None:
         for name, row in figures.items():
             if latencies := [turn.latency_ms for turn in turns[name] if turn.latency_ms is not None]:
                 axes.ecdf(latencies, label=f"{name}: p50 {row.p50_ms:,.0f}, p95 {row.p95_ms:,.0f} ms")

@@ -7,9 +7,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
-
-from matplotlib.axes import Axes
+from typing import TYPE_CHECKING, Any
 
 from bench.harness.agents import write_order_agent
 from bench.harness.corpus import Clip, Corpus
@@ -20,6 +18,9 @@ from bench.voice.answers import ClipExchange, IsAnswer, JudgedTurn, judge, stand
 from bench.voice.exchanges import Caller
 from bench.voice.figures import Figures
 from sameline.testing.progress import together, work_through
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 TURN_S = 8
 """About how long a clip and its answer take. Callers start at random within it, as unrelated callers would."""
@@ -119,7 +120,7 @@ def _mb_per_further_call(first: Level, level: Level) -> float | None:
     return round((level.memory_mb - first.memory_mb) / (level.calls - first.calls), 1)
 
 
-def _plot(rows: Sequence[dict[str, Any]], axes: Axes) -> None:
+def _plot(rows: Sequence[dict[str, Any]], axes: "Axes") -> None:
     for colour, (name, group) in enumerate(itertools.groupby(rows, lambda row: row["target"])):
         own = list(group)
         for figure, style in (("p50", "o-"), ("p95", "^--")):

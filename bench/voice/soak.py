@@ -4,10 +4,9 @@ import asyncio
 import itertools
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from bench.harness.agents import write_order_agent
 from bench.harness.corpus import Clip, Corpus
@@ -17,6 +16,9 @@ from bench.harness.targets import Rig, Transport
 from bench.voice.exchanges import ANSWER_TIMEOUT_S, hear_greeting
 from sameline.testing.callers.call import CallRefused
 from sameline.testing.progress import work_through
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 SAMPLES = 10
 SHORT_CLIPS = 20
@@ -60,7 +62,7 @@ async def soak(rig: Rig, corpus: Corpus, transports: Sequence[Transport], total:
     slopes = ", ".join(f"{column.replace('_', ' ')} {slope:+.1f}" for column, slope in growth.items())
     notes = [f"Growth per 100 calls over the second half: {slopes}.", f"{MEMORY_NOTE} Own memory leaves them out."]
 
-    def plot(axes: Axes) -> None:
+    def plot(axes: "Axes") -> None:
         for column, label in (("memory_mb", "with the embedded stores"), ("own_memory_mb", "the gateway's process")):
             axes.plot([row["calls"] for row in rows], [row[column] for row in rows], "o-", label=label)
         axes.set(xlabel="Calls so far", ylabel="Memory between calls (MB)")

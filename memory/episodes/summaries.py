@@ -12,8 +12,8 @@ from datetime import datetime
 from typing import Any
 
 from memory.settings import MemorySettings
-from memory.text.dates import pin_dates
 from memory.text.llm_wording import Writer, reworded
+from memory.text.pinning import pin_dates
 from memory.text.redaction import redact
 
 MAX_CHARACTERS = 900

@@ -6,7 +6,7 @@ from typing import Any
 
 from memory.facts.preferences import Wish
 from memory.settings import MemorySettings
-from memory.text.dates import pin_dates
+from memory.text.pinning import pin_dates
 
 
 def statements(wishes: Iterable[Wish], at: datetime, tenant_memory: MemorySettings) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ from memory.facts.corrections import retired_facts, without_retired
 from memory.recall import ranking
 from memory.stores.database import Database, Transaction
 from memory.stores.vectors import halfvec
-from memory.text.dates import period_asked_about
+from memory.text.pinning import period_asked_about
 
 MAX_RESULTS = 1000
 QUESTION_CHARACTERS = 2000

@@ -4,6 +4,9 @@ from functools import cache
 
 from babel import Locale, localedata
 
+MONTHS: tuple[str, ...] = tuple(Locale("en").months["format"]["wide"][number] for number in range(1, 13))
+WEEKDAYS: tuple[str, ...] = tuple(Locale("en").days["format"]["wide"][number] for number in range(7))
+
 
 @cache
 def english_in(country: str) -> Locale:

@@ -4,7 +4,7 @@ import asyncio
 import gc
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 
 import anyio
@@ -22,6 +22,7 @@ from agent.flows.built_ins import built_in_tools
 from agent.senders import Notifier
 from gateway.admission.media_tokens import Tokens
 from gateway.channel import Dialer
+from gateway.conversation.observer import Observer
 from gateway.event_delivery import posting
 from gateway.messaging.voice_notes import transcribe
 from gateway.node import Node
@@ -46,7 +47,6 @@ from sameline.settings import Settings
 from sameline.system import System
 from sameline.telemetry.logs import LogLines
 from sameline.telemetry.metrics import Metrics
-from sameline.telemetry.traces import tracing
 
 log = logging.getLogger(__name__)
 
@@ -113,7 +113,7 @@ async def running(
         await stack.enter_async_context(posting(queue, notifiers))
         observers = [metrics := Metrics(), LogLines()]
         if settings.otlp_endpoint:
-            observers.append(await stack.enter_async_context(tracing(settings.otlp_endpoint)))
+            observers.append(await stack.enter_async_context(await asyncio.to_thread(_tracing, settings.otlp_endpoint)))
         voice = partial(run_call, speech=speech)
         node = Node(tenants, Tokens(stores.redis, changes), jobs, voice, settings.max_calls, settings, observers)
         await stack.enter_async_context(metrics.watching(node.load, changes, settings.max_calls, settings.max_chats))
@@ -147,6 +147,17 @@ async def running(
             demo=inbox,
             vital_parts={"speech": lambda: speech.is_working, "sip": lambda: sip is None or sip.is_working},
         )
+
+
+def _tracing(endpoint: str) -> AbstractAsyncContextManager[Observer]:
+    try:
+        from sameline.telemetry.traces import tracing
+    except ModuleNotFoundError:
+        raise SetupError(
+            "SAMELINE_OTLP_ENDPOINT needs the traces extra. "
+            "Add it with `uv sync --extra traces`, or `uv tool install '.[traces]'`."
+        ) from None
+    return tracing(endpoint)
 
 
 async def _close_once_loaded(loading: asyncio.Task[SpeechModels]) -> None:

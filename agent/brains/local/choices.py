@@ -11,10 +11,10 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-from agent.language.en.figures import in_figures
 from agent.language.en.times import times_in
 from agent.language.en.words import FUNCTION_WORDS, stem
 from agent.tools.arguments import Argument, in_words
+from memory.text.figures import in_figures
 
 _TOKEN = re.compile(r"\d+|[^\W\d_]+|·+")
 _ABBREVIATIONS = {"oz": "ounce", "lb": "pound", "kg": "kilo", "min": "minute", "hr": "hour"}

@@ -11,11 +11,11 @@ from agent.knowledge.index import KnowledgeIndex
 from agent.knowledge.passage import Passage, sentences
 from agent.knowledge.vectors import VectorCache
 from agent.language.en import sentence_form, small_talk
-from agent.language.en.figures import in_figures
 from agent.language.en.small_talk import Talk
 from agent.tools.arguments import Argument, in_words
 from agent.tools.decorator import Tool
 from memory.embeddings.embedder import Embedder, Vectors
+from memory.text.figures import in_figures
 
 LOOK_UP = "look_up_records"
 RECALL = "recall_conversations"

@@ -8,12 +8,12 @@ from agent.brains.local.state import LocalState, Task
 from agent.brains.protocol import BrainTurn, ToolCall
 from agent.knowledge.passage import sentences
 from agent.language.en import messages, sentence_form
-from agent.language.en.figures import in_figures
 from agent.language.en.words import content_stems
 from agent.language.en.yes_no import yes_or_no
 from agent.reply import Answer, Expectation
 from agent.tools import phrases
 from agent.tools.arguments import Argument, ArgumentKind, in_words
+from memory.text.figures import in_figures
 
 _ANSWERS = {
     ArgumentKind.CHOICE: Answer.CHOICE,

@@ -11,10 +11,8 @@ from pydantic import ValidationError
 
 from agent.brains.local.choices import Menu
 from agent.language.en import sentence_form
-from agent.language.en.dates import Calendar, dates_in
 from agent.language.en.digits import SOUND_ALIKES, digit_runs
 from agent.language.en.emails import email_in
-from agent.language.en.figures import Found, blank, in_figures
 from agent.language.en.numbers import numbers_in
 from agent.language.en.phones import phone_in
 from agent.language.en.postcodes import postcode_in
@@ -23,6 +21,8 @@ from agent.language.en.words import FUNCTION_WORDS, content_stems, stem, words_i
 from agent.language.en.yes_no import yes_or_no
 from agent.tools.arguments import Argument, ArgumentKind, arguments_of
 from agent.tools.decorator import Tool
+from memory.text.dates import Calendar, dates_in
+from memory.text.figures import Found, blank, in_figures
 
 Values = dict[str, Any]
 """By argument name, as JSON."""

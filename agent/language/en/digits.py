@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from agent.language.en.figures import in_figures
+from memory.text.figures import in_figures
 
 REPEATS = {"double": 2, "triple": 3, "treble": 3}
 _ZEROS = {"oh": "0", "o": "0", "nought": "0", "naught": "0", "nil": "0"}

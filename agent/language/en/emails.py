@@ -3,7 +3,7 @@
 import re
 
 from agent.language.en.digits import REPEATS
-from agent.language.en.figures import in_figures, plain
+from memory.text.figures import in_figures, plain
 
 _ADDRESS = re.compile(r"(?<![\w.%+'-])\w[\w.%+'-]{0,63}@(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}\b")
 _SIGNS = {"dot": ".", "period": ".", "point": ".", "underscore": "_", "dash": "-", "hyphen": "-", "plus": "+"}

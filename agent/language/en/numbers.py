@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from agent.language.en.figures import Found
+from memory.text.figures import Found
 
 _NUMBER = re.compile(
     r"(?<![\w.:/])(?P<minus>minus |-)?(?P<figure>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,15}(?:\.\d+)?)"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import product
 
 from agent.language.en.digits import digit_runs
-from agent.language.en.figures import plain
 from agent.language.en.spelling import spelled_tokens
+from memory.text.figures import plain
 
 _LONGEST = 7
 _DIGIT_COUNTS = {

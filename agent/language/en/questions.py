@@ -2,8 +2,8 @@
 
 import re
 
-from agent.language.en.figures import plain
 from agent.reply import Answer
+from memory.text.figures import plain
 
 _KINDS = [
     (Answer.SPELLING, r"\b(?:post ?code|zip code|e-?mail address|your e-?mail|spell)\b"),

@@ -2,7 +2,7 @@
 
 import re
 
-from agent.language.en.figures import plain
+from memory.text.figures import plain
 
 _FILLERS = (
     r"(?:(?:u+m+|u+h+|e+rm*|oh|ah|well|so|and|but|ok|okay|right|sorry|actually|also|hi|hello|yes|yeah|wait)\b\W*)*"

@@ -4,7 +4,7 @@ import re
 from string import ascii_lowercase
 
 from agent.language.en.digits import REPEATS, SOUND_ALIKES
-from agent.language.en.figures import in_figures
+from memory.text.figures import in_figures
 
 _RADIO_WORDS = (
     "alpha|alfa bravo charlie delta echo foxtrot golf hotel india juliet|juliett kilo lima mike november oscar papa "

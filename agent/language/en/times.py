@@ -3,7 +3,7 @@
 import re
 from datetime import time
 
-from agent.language.en.figures import Found, blank
+from memory.text.figures import Found, blank
 
 _HALF_OF_DAY = r"(?: ?(?P<half>[ap])\.? ?m\b\.?)"
 _HOUR = r"(?P<hour>\d\d?)"

@@ -2,7 +2,7 @@
 
 import re
 
-from agent.language.en.figures import plain
+from memory.text.figures import plain
 
 _FUNCTION_WORDS = (
     "a about also am an and any are as at be been but by can could d did do does for from get got had has have he her "

@@ -2,7 +2,7 @@
 
 import re
 
-from agent.language.en.figures import plain
+from memory.text.figures import plain
 
 _LEAD = re.compile(r"^(?:(?:u+m+|u+h+(?! (?:huh|uh))|e+r+m*|a+h+|o+h+|hm+|well|so|actually|sorry|hi|hello)\b[ ,]*)+")
 _UNSURE = re.compile(

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterable
 
 from gateway.voice.runtime.protocols import Piece
-from gateway.voice.tts.normalise import MONTHS
 from gateway.voice.turn_taking.end_of_turn import LEADS_ON, words_of
+from memory.text.locales import MONTHS
 
 SHORTEST_PIECE = 8
 """In characters. Its sound must last until the next piece is ready."""

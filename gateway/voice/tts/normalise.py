@@ -6,9 +6,8 @@ from datetime import date
 
 from num2words import num2words
 
-from memory.text.locales import writes_month_first
+from memory.text.locales import MONTHS, writes_month_first
 
-MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 CURRENCIES = {"£": ("pound", "penny", "pence"), "$": ("dollar", "cent", "cents"), "€": ("euro", "cent", "cents")}
 SCALES = {"k": "thousand", "m": "million", "bn": "billion"}
 UNITS = {

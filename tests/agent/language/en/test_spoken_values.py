@@ -6,15 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from num2words import num2words
 
-from agent.language.en.dates import Calendar, dates_in
 from agent.language.en.digits import digits_in
 from agent.language.en.emails import email_in
-from agent.language.en.figures import in_figures
 from agent.language.en.numbers import numbers_in
 from agent.language.en.phones import phone_in
 from agent.language.en.postcodes import postcode_in
 from agent.language.en.times import times_in
 from agent.language.en.yes_no import yes_or_no
+from memory.text.dates import Calendar, dates_in
+from memory.text.figures import in_figures
 
 WEDNESDAY = date(2026, 3, 11)
 

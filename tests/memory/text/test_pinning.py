@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from memory.text.dates import period_asked_about, pin_dates
+from memory.text.pinning import period_asked_about, pin_dates
 
 WEDNESDAY = date(2025, 12, 31)
 
