@@ -118,3 +118,14 @@ class SpeechModels:
         folder = whisper_folder(self.settings.whisper_model)
         on_gpu = whisper_on_gpu(folder, self._scheduler) if self.settings.speech_device == "auto" else None
         return on_gpu or WhisperRecogniser(WhisperModel(folder, self._threads, sample), self._scheduler)
+
+
+@asynccontextmanager
+async def loading(settings: SpeechSettings) -> AsyncIterator[asyncio.Task[SpeechModels]]:
+    """The models, as a task that is under way. They are closed on leaving."""
+    task = asyncio.create_task(SpeechModels.load(settings))
+    try:
+        yield task
+    finally:
+        if not (task.cancel() or task.cancelled() or task.exception()):
+            await task.result().close()

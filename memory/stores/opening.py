@@ -21,7 +21,6 @@ from memory.stores.database import APP_ROLE, CONNECT_S, Database
 from memory.stores.embedded import using
 from memory.stores.embedded_postgres import EmbeddedPostgres
 from memory.stores.embedded_redis import EmbeddedRedis
-from memory.stores.migrations.upgrade import holds, upgrade
 from memory.stores.settings import StoreSettings
 
 REDIS_DEADLINE_S = 2.0
@@ -90,6 +89,8 @@ async def _check_redis(redis: Redis) -> None:
 
 
 def _migrate(url: str, embedded: bool) -> None:
+    from memory.stores.migrations.upgrade import upgrade  # Alembic takes half a second to import.
+
     with postgres_faults(url):
         if not embedded:
             refuse_transaction_pooling(url)
@@ -100,7 +101,7 @@ def refuse_transaction_pooling(url: str) -> None:
     """Behind such a pooler a connection would lose its role, and never hear that a customer has been forgotten."""
     connect = partial(psycopg.connect, url, connect_timeout=CONNECT_S, autocommit=True, prepare_threshold=None)
     with connect() as listener:
-        if holds(listener, f"pg_backend_pid() = {listener.info.backend_pid}"):
+        if listener.execute("SELECT pg_backend_pid()").fetchone() == (listener.info.backend_pid,):
             return  # A pooler makes up a process id of its own.
         channel = f"sameline_probe_{secrets.token_hex(8)}"
         listener.execute(f"LISTEN {channel}")

@@ -36,7 +36,7 @@ def serve(
 
     settings = _start_up(sip_port)
     # The voice libraries are imported while the agents' workers start.
-    threading.Thread(target=import_module, args=["sameline.server.app"]).start()
+    threading.Thread(target=import_module, args=["gateway.voice.models"]).start()
     definitions = server.load_agents(agent_dirs or [], in_workers=True)
     # Under load, the standard loop's own work on sockets takes a fifth of the node's time.
     uvloop.run(server.serve(definitions, settings, DataFolder(data), host, port, demo=not agent_dirs))

@@ -7,7 +7,7 @@ import resource
 import signal
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
@@ -25,6 +25,7 @@ from sameline.server.startup_gate import StartupGate
 from sameline.settings import Settings
 
 if TYPE_CHECKING:
+    from gateway.voice.models import SpeechModels
     from sameline.system import System
 
 log = logging.getLogger(__name__)
@@ -82,12 +83,19 @@ async def serve(
     stopping, hurry = asyncio.Event(), asyncio.Event()
 
     async def run() -> None:
-        # The voice libraries take seconds to import.
-        await asyncio.to_thread(import_module, "sameline.server.app")
+        # Imports take seconds, and the speech models load in a thread meanwhile.
+        await asyncio.to_thread(import_module, "gateway.voice.models")
+        from gateway.voice.models import loading
+
+        async with loading(settings) as speech:
+            await asyncio.to_thread(import_module, "sameline.server.app")
+            await answer(speech)
+
+    async def answer(speech: "Awaitable[SpeechModels]") -> None:
         from sameline.server.app import make_app
         from sameline.server.wiring import running
 
-        async with running(definitions, settings, data, host, demo=demo) as system:
+        async with running(definitions, settings, data, host, speech, demo=demo) as system:
             front.app = app = make_app(system)
             serving.add_done_callback(lambda _: stopping.set())
             print(_welcome(system, settings, data, host, listener.getsockname()[1]), flush=True)

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 
@@ -53,7 +53,13 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def running(
-    definitions: Sequence[Definition], settings: Settings, data: DataFolder, host: str, *, demo: bool
+    definitions: Sequence[Definition],
+    settings: Settings,
+    data: DataFolder,
+    host: str,
+    loading_speech: Awaitable[SpeechModels],
+    *,
+    demo: bool,
 ) -> AsyncIterator[System]:
     own = {definition.name: settings.for_tenant(definition.name) for definition in definitions}
     inbox = DemoInbox() if demo and not any(each.public_url for each in own.values()) else None
@@ -62,9 +68,7 @@ async def running(
         client = await stack.enter_async_context(httpx2.AsyncClient())
         # httpx2 would otherwise import anyio's backend at its first request, and stall any call that is under way.
         await anyio.lowlevel.checkpoint()
-        # The models load in threads of their own while the stores start.
-        loading_speech = asyncio.create_task(SpeechModels.load(settings))
-        stack.push_async_callback(_close_once_loaded, loading_speech)
+        # The embedder loads in a thread while the stores start.
         loading_embedder = asyncio.create_task(asyncio.to_thread(Embedder, settings.embedding_model))
         stack.callback(loading_embedder.cancel)
         stores = await stack.enter_async_context(open_stores(data.path, settings))
@@ -158,12 +162,6 @@ def _tracing(endpoint: str) -> AbstractAsyncContextManager[Observer]:
             "Add it with `uv sync --extra traces`, or `uv tool install '.[traces]'`."
         ) from None
     return tracing(endpoint)
-
-
-async def _close_once_loaded(loading: asyncio.Task[SpeechModels]) -> None:
-    if loading.cancel() or loading.cancelled() or loading.exception():
-        return
-    await loading.result().close()
 
 
 def _notifier(

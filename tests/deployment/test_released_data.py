@@ -23,6 +23,7 @@ from sameline.server.main import load_agents
 from sameline.settings import load_settings
 from sameline.testing.callers.chat import ChatVisitor
 from tests.deployment.released.record import AGENTS, HERE, QUOTE, outside_world, routes
+from tests.support.messaging import no_speech
 from tests.support.phone import serving
 from tests.support.waiting import until
 
@@ -59,8 +60,13 @@ def differences(old, new, moved, path=""):
 async def gateway_on(data, embedder):
     """As `sameline serve` wires it, but for speech."""
     async with AsyncExitStack() as stack:
-        with mock.patch.multiple(wiring, Embedder=lambda *_: embedder, Speech=mock.AsyncMock()):
-            running = wiring.running(load_agents(AGENTS), load_settings(), DataFolder(data), "127.0.0.1", demo=False)
+        with mock.patch.multiple(
+            wiring,
+            Embedder=lambda *_: embedder,
+        ):
+            running = wiring.running(
+                load_agents(AGENTS), load_settings(), DataFolder(data), "127.0.0.1", no_speech(), demo=False
+            )
             system = await stack.enter_async_context(running)
         yield await stack.enter_async_context(serving(make_app(system)))
 

@@ -1,5 +1,6 @@
 """A gateway in this process with every messaging channel on, wired as in `sameline serve` but for speech."""
 
+import asyncio
 import contextlib
 import secrets
 from dataclasses import dataclass, replace
@@ -90,12 +91,13 @@ class Shop:
         stand_ins = {
             "open_stores": lambda *_: contextlib.nullcontext(self.stores),
             "Embedder": lambda _: self.embedder,
-            "Speech": mock.AsyncMock(),
             "transcribe": mock.AsyncMock(side_effect=lambda speech, agent, sound: sound.decode()),
         }
         async with contextlib.AsyncExitStack() as stack:
             with mock.patch.multiple(wiring, **stand_ins):
-                running = wiring.running([self.definition], chosen, DataFolder(self.folder), "127.0.0.1", demo=False)
+                running = wiring.running(
+                    [self.definition], chosen, DataFolder(self.folder), "127.0.0.1", no_speech(), demo=False
+                )
                 system = await stack.enter_async_context(running)
             http = httpx2.AsyncClient(
                 transport=httpx2.ASGITransport(make_app(system)),
@@ -143,3 +145,7 @@ async def gateway(tmp_path_factory, stores, embedder, providers):
     """For tests that keep apart by sender."""
     async with Shop(tmp_path_factory.mktemp("shop"), stores, embedder, providers).node() as running:
         yield running
+
+
+def no_speech():
+    return asyncio.ensure_future(asyncio.sleep(0, mock.AsyncMock()))

@@ -26,7 +26,7 @@ class ExtendedRuntime(Runtime):
         """When the event now being delivered happened, however long the event loop has kept it waiting."""
         binding = import_module("baresip._native")
         self._ping, self._pong = binding.lib.BP_CMD_PING, binding.lib.BP_EV_PONG
-        self._pending_calls: deque[Callable[[], None]] = deque()
+        self._jobs: deque[Callable[[], None]] = deque()
         self._c = ctypes.CDLL(binding.__file__)
         for gives_pointer in ("uag_call_find", "call_get_ua", "baresip_network"):
             getattr(self._c, gives_pointer).restype = c_void_p
@@ -39,30 +39,30 @@ class ExtendedRuntime(Runtime):
     async def sender(self, call_id: str) -> str | None:
         """The address that the call's INVITE really came from; None if the call has gone."""
 
-        def pending_call() -> str | None:
+        def job() -> str | None:
             address, text = ctypes.create_string_buffer(_SA_BYTES), ctypes.create_string_buffer(64)
             call = self._find(call_id)
             if not call or self._c.call_msg_src(call, address) or self._c.sa_ntop(address, text, len(text)):
                 return None
             return text.value.decode()
 
-        return await self._on_sip_thread(pending_call)
+        return await self._on_sip_thread(job)
 
     async def refuse(self, call_id: str, status: int, reason: str, contact: str | None) -> None:
         """Refuse a ringing call with any status; the binding has only 486. An answered call is hung up."""
         headers = (f"Contact: <{contact}>\r\n" if contact else "") + "Content-Length: 0\r\n\r\n"
 
-        def pending_call() -> None:
+        def job() -> None:
             if call := self._find(call_id):
                 agent = c_void_p(self._c.call_get_ua(call))
                 self._c.ua_hangupf(agent, call, status, reason.encode(), b"%s", headers.encode())
 
-        await self._on_sip_thread(pending_call)
+        await self._on_sip_thread(job)
 
     async def listen_also_on(self, host: str) -> bool:
         """baresip leaves loopback out of "every address", and knows of no loopback address but 127.0.0.1."""
 
-        def pending_call() -> bool:
+        def job() -> bool:
             address = ctypes.create_string_buffer(_SA_BYTES)
             return not (
                 self._c.sa_set_str(address, host.encode(), 0)
@@ -70,20 +70,20 @@ class ExtendedRuntime(Runtime):
                 or self._c.uag_reset_transp(False, False)
             )
 
-        return await self._on_sip_thread(pending_call)
+        return await self._on_sip_thread(job)
 
     def _find(self, call_id: str) -> c_void_p:
         return c_void_p(self._c.uag_call_find(call_id.encode()))
 
-    async def _on_sip_thread(self, pending_call: Callable[[], T]) -> T:
+    async def _on_sip_thread(self, job: Callable[[], T]) -> T:
         """The C library is not thread-safe. The answer to a ping is given on its thread, between two of its tasks."""
         results: list[T] = []
-        self._pending_calls.append(lambda: results.append(pending_call()))
+        self._jobs.append(lambda: results.append(job()))
         await self.cmd(self._ping)
         return results[0]
 
     def _on_native_event(self, ev: int, handle: int, payload: bytes | None) -> None:
-        while ev == self._pong and self._pending_calls:
-            self._pending_calls.popleft()()
+        while ev == self._pong and self._jobs:
+            self._jobs.popleft()()
         self._call_threadsafe(setattr, self, "event_at_s", time.monotonic())
         super()._on_native_event(ev, handle, payload)

@@ -1,11 +1,12 @@
 """ONNX Runtime, set up to share a few cores with live calls."""
 
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from onnxruntime import InferenceSession, SessionOptions
+from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 from memory.embeddings.model_cache import built_once
 
@@ -24,6 +25,17 @@ def open_session(model: bytes | Path, threads: int) -> InferenceSession:
 def open_built(part: str, source: Path, code: Path, build: Callable[[], bytes], threads: int) -> InferenceSession:
     """A model that the Python files in the folder `code` make from `source`."""
     return open_session(built_once(part, source, [*sorted(code.glob("*.py")), Path(__file__)], build), threads)
+
+
+def optimised(model: bytes) -> bytes:
+    """With the rewrites that suit any processor already made, which take a second on a graph of many nodes."""
+    options = SessionOptions()
+    options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.log_severity_level = 3
+    with tempfile.TemporaryDirectory() as scratch:
+        options.optimized_model_filepath = f"{scratch}/model.onnx"
+        InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        return Path(options.optimized_model_filepath).read_bytes()
 
 
 def quantize(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:

@@ -1,6 +1,8 @@
 """One Whisper model's arithmetic. Every method blocks, and any thread may call any."""
 
+import io
 import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +16,7 @@ from tokenizers import Tokenizer
 from gateway.voice.runtime.onnx import open_built
 from gateway.voice.runtime.protocols import Samples
 from gateway.voice.stt.whisper.weights import HEAD_WIDTH, Weights
+from memory.embeddings.model_cache import built_once
 from memory.errors import SetupError
 
 Floats = NDArray[np.float32]
@@ -82,9 +85,20 @@ class WhisperModel:
         self._aligned = aligned or list(range(layers // 2 * heads, layers * heads))
         self._multilingual = self.end > 50256
 
-        whole = self._encode(sample[: SILENCE_FROM * FRAME * 4 // 5], 0, WINDOW_FRAMES, self.no_frames, np.zeros(0))
         self._silence_at = np.linspace(SILENCE_FROM, WINDOW_FRAMES - 1, 4 * SILENCE_FRAMES).astype(np.int64)
-        self._silence_for_encoder, self._silence_for_decoder = (memory[self._silence_at] for memory in whole)
+        part = f"whisper-silence-{zlib.crc32(sample.tobytes()):x}"
+        built = built_once(part, source, sorted(code.glob("*.py")), lambda: self._encoded_silence(sample))
+        with np.load(built if isinstance(built, Path) else io.BytesIO(built)) as saved:
+            arrays, split = list(saved.values()), 2 * len(self.no_frames.keys)
+        self._silence_for_encoder, self._silence_for_decoder = KvCache.of(arrays[:split]), KvCache.of(arrays[split:])
+
+    def _encoded_silence(self, sample: Samples) -> bytes:
+        whole = self._encode(sample[: SILENCE_FROM * FRAME * 4 // 5], 0, WINDOW_FRAMES, self.no_frames, np.zeros(0))
+        parts, file = [cache[self._silence_at] for cache in whole], io.BytesIO()
+        np.savez(
+            file, *(array for part in parts for pair in zip(part.keys, part.values, strict=True) for array in pair)
+        )
+        return file.getvalue()
 
     def token(self, name: str) -> int:
         token = self.tokenizer.token_to_id(f"<|{name}|>")

@@ -4,7 +4,6 @@ import struct
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +11,8 @@ from memory.errors import SetupError
 
 HEAD_WIDTH = 64
 FORMAT_VERSION = 6
-DTYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, ml_dtypes.bfloat16)
+DTYPES = (np.float32, np.int8, np.int16, np.int32, np.float16, np.uint16)
+"""The last stands for bfloat16, which is the upper half of a float32."""
 
 
 class Weights:
@@ -43,7 +43,10 @@ class Weights:
         return name in self._arrays
 
     def floats(self, name: str) -> NDArray[np.float32]:
-        array = self._arrays[name].astype(np.float32)
+        array = self._arrays[name]
+        array = (
+            (array.astype(np.uint32) << 16).view(np.float32) if array.dtype == np.uint16 else array.astype(np.float32)
+        )
         if (scale := self._arrays.get(f"{name}_scale")) is not None:
             array /= scale.reshape(-1, *[1] * (array.ndim - 1))
         return array

@@ -10,7 +10,7 @@ import piper
 import soxr
 from numpy.typing import NDArray
 
-from gateway.voice.runtime.onnx import open_built
+from gateway.voice.runtime.onnx import open_built, optimised
 from gateway.voice.runtime.protocols import AUDIBLE, HEARING_RATE, SPEAKING_RATE, Piece, Samples, Sound
 from gateway.voice.runtime.scheduler import Need, Scheduler
 from memory.errors import SetupError
@@ -37,7 +37,7 @@ class PiperVoice:
         self._scheduler = scheduler
         try:
             both, code = functools.cache(lambda: _halves(path)), Path(__file__).parent
-            self._planner = open_built("piper-planner", path, code, lambda: both()[0], threads)
+            self._planner = open_built("piper-planner", path, code, lambda: optimised(both()[0]), threads)
             self._vocoder = open_built("piper-vocoder", path, code, lambda: both()[1], threads)
             both.cache_clear()
             self._config = piper.PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_text()))
