@@ -22,7 +22,7 @@ STOP_S = 1.0
 
 @asynccontextmanager
 async def posting(queue: JobQueue, notifiers: Mapping[str, Notifier]) -> AsyncIterator[None]:
-    """`couriers` is by tenant. No event is stored for one that has nowhere to post them."""
+    """`notifiers` is by tenant. No event is stored for one that has nowhere to post them."""
     under_way: Counter[str] = Counter()
 
     async def deliver(tenant: str, event_id: str) -> None:

@@ -16,7 +16,8 @@ from bench.harness.agents import TENANT
 from sameline.testing.errors import BenchError
 from sameline.testing.gateway_process import GatewayProcess, sameline_command
 
-TOP = 10
+TOP = 6
+"""As many results as the agent takes."""
 IMPORT_PART = 500
 
 

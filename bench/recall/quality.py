@@ -1,4 +1,4 @@
-"""Evidence recall: the share of a question's evidence turns among the first ten results, averaged over questions."""
+"""Evidence recall: the share of a question's evidence turns among the first six results, averaged over questions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

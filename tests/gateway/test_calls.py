@@ -161,14 +161,14 @@ async def test_a_slow_memory_write_never_stalls_a_voice_turn(make_line):
     assert len((await firm.log(caller.dialogue.id))["turns"]) == 4
 
 
-async def test_with_a_store_down_the_call_goes_on_and_the_gate_is_shut(make_line, stores, watch):
+async def test_with_a_store_down_the_call_goes_on_and_the_gate_is_shut(make_line, stores, changes):
     firm = await make_line()
     async with call(firm, signed_in()) as caller:
         await firm.log(caller.dialogue.id)
         await stores.redis.client_pause(3500)
 
         async def noticed():
-            return watch.down
+            return changes.down
 
         await until(noticed)
         assert await caller.say("What did we discuss?") == messages.STORE_DOWN

@@ -170,7 +170,7 @@ async def _ignore(text):
 
 
 @pytest.fixture(scope="session")
-async def watch(stores):
+async def changes(stores):
     watching = ChangeListener(stores)
     async with watching.running():
         yield watching

@@ -42,7 +42,7 @@ def test_whatever_the_others_do_a_quiet_tenant_finds_a_place(arrivals, places):
 @pytest.mark.parametrize("redis_is_up", [True, False])
 async def test_a_source_cannot_use_up_its_tenants_rate_nor_a_tenant_anothers(firm, redis_is_up, monkeypatch):
     monkeypatch.setattr("gateway.admission.rate_limits.time", type("Clock", (), {"monotonic": lambda: 0}))
-    memory = replace(firm.memory, watch=SimpleNamespace(down=[] if redis_is_up else ["Redis"]))
+    memory = replace(firm.memory, changes=SimpleNamespace(down=[] if redis_is_up else ["Redis"]))
     nodes, admitted = [Rate("messages", 2) for _ in range(2 if redis_is_up else 1)], []
     for source, node in zip(["flood"] * 100 + [f"s{number}" for number in range(100)], cycle(nodes)):
         with suppress(Refused):
