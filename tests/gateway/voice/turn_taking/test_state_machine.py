@@ -332,3 +332,24 @@ def test_whatever_the_caller_does_the_line_is_never_left_dead(events, expecting)
             call.reply_ends()
     call.quiet(IDLE_MS + 3000)
     assert call.playing and not call.paused and call.held is None
+
+
+def test_a_late_transcript_or_verdict_changes_nothing():
+    call = Timeline()
+    assert call.core.words(call.now, "too late") == call.core.sounded(call.now, True) == []
+
+
+def test_a_reply_that_is_already_stopping_is_not_stopped_again():
+    call = in_mid_reply()
+
+    def until_transcribing():
+        commands = []
+        for voiced in [True] * 15 + [False] * 4:
+            call.now += FRAME_MS
+            commands += call.core.sound(call.now, FRAME_MS, voiced)
+        assert Do.TRANSCRIBE in commands
+
+    until_transcribing()
+    assert call.core.words(call.now, "No, wait.") == [Do.STOP_REPLY]
+    until_transcribing()
+    assert call.core.words(call.now, "No, wait. Make it Friday.") == []
