@@ -8,11 +8,12 @@ from gateway.admission.rate_limits import Rate
 from gateway.channel import AccountHandle, Refused
 from gateway.channel.messaging import DeliveryReport, Incoming, TooMany
 from gateway.messaging.encryption import seal
+from gateway.messaging.intake import Intake
 from gateway.messaging.threads import CLUES
 from memory.customers.identifiers import identifier_in
 from memory.errors import StoreUnavailable
 from memory.queues import inbox, outbox
-from memory.stores.database import Database, Transaction
+from memory.stores.database import Transaction
 from memory.tenant import TenantMemory
 from memory.text.redaction import redact
 
@@ -25,7 +26,7 @@ class StoredMailbox:
     node: str
     current_memory: Callable[[], TenantMemory]
     """An edit to the agent replaces it."""
-    database: Database
+    intake: Intake
     channel: str
     rate: Rate
     wake: Callable[[str], None]
@@ -66,7 +67,7 @@ class StoredMailbox:
     @asynccontextmanager
     async def _transaction(self) -> AsyncIterator[Transaction]:
         try:
-            async with self.database.tenant(self.memory.tenant) as tx:
+            async with self.intake.transaction(self.memory.tenant) as tx:
                 yield tx
         except StoreUnavailable:
             raise Refused("Nothing can be stored just now. Send it again shortly.") from None

@@ -24,8 +24,13 @@ LONGEST_DEFERENCE_S = 0.1
 
 class Schedule:
     def __init__(
-        self, take_turn: Callable[[Key], Awaitable[bool]], at_once: int, has_calls: Callable[[], bool] = lambda: False
+        self,
+        take_turn: Callable[[Key], Awaitable[bool]],
+        at_once: int,
+        intake_caught_up: Callable[[], Awaitable[None]],
+        has_calls: Callable[[], bool],
     ) -> None:
+        self._intake_caught_up = intake_caught_up
         self._has_calls = has_calls
         self._take_turn = take_turn
         self._room = asyncio.Semaphore(at_once)
@@ -66,6 +71,7 @@ class Schedule:
                     await asyncio.sleep(wait_s)
                     continue
                 async with self._shares[key[0]], self._room:
+                    await self._intake_caught_up()
                     if self._has_calls():
                         await self._give_way()
                     del self._bursts[key]

@@ -9,6 +9,7 @@ from functools import partial
 
 from gateway.admission.rate_limits import Rate
 from gateway.channel.messaging import Mailbox, Outgoing
+from gateway.messaging.intake import Intake
 from gateway.messaging.mailbox import StoredMailbox
 from gateway.messaging.message_text import Transcriber
 from gateway.messaging.outbox import STOP_S, Messengers, Outbox, why_not
@@ -21,7 +22,7 @@ from gateway.tenant import Tenant
 from memory.errors import InvalidInput, StoreUnavailable
 from memory.queues import inbox, node_leases
 from memory.queues.job_queue import JobQueue
-from memory.stores.database import Database, Transaction
+from memory.stores.database import Transaction
 from memory.stores.workers import repeating
 
 SWEEP_S = 1.0
@@ -39,8 +40,7 @@ class Messaging:
     ) -> None:
         self._id = secrets.token_hex(8)
         self._database = database = queue.database
-        # With connections of their own, acknowledgements never queue behind turns, nor calls behind a flood of them.
-        self._intake = Database(database.url)
+        self._intake = Intake(database.url)
         self._tenants = tenants
         self._messengers = messengers
         self._wait_s = settings.burst_wait_s
@@ -50,7 +50,9 @@ class Messaging:
         self.outbox = Outbox(self._id, queue, messengers, rate_limits=settings.rate_limits)
         quiet = timedelta(seconds=settings.thread_quiet_s)
         answerer = TurnRunner(self._id, tenants, messengers, self._threads, self.outbox, transcribe, quiet)
-        self._schedule = Schedule(answerer.take_turn, settings.max_message_turns, lambda: node.load().calls > 0)
+        self._schedule = Schedule(
+            answerer.take_turn, settings.max_message_turns, self._intake.caught_up, lambda: node.load().calls > 0
+        )
         node.outlets.update({channel: self._for_operator for own in messengers.values() for channel in own})
 
     def mailbox(self, tenant: str, channel: str) -> Mailbox:
@@ -66,11 +68,11 @@ class Messaging:
             "inbox sweep": (self._sweep, SWEEP_S),
         }
         async with repeating(chores), self.outbox.running():
-            await self._intake.open()
+            await self._intake.database.open()
             try:
                 yield
             finally:
-                await self._intake.close()
+                await self._intake.database.close()
                 await self._schedule.stop(STOP_S)
         with suppress(StoreUnavailable):
             for tenant in self._messengers:

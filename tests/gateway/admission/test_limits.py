@@ -69,7 +69,7 @@ async def test_a_message_does_not_wait_behind_another_tenants_backlog():
             done.set()
         return False
 
-    schedule = Schedule(take_turn, at_once=2)
+    schedule = Schedule(take_turn, 2, lambda: asyncio.sleep(0), lambda: False)
     for thread in range(100):
         schedule.wake(("busy", str(thread)), 0)
     schedule.wake(("quiet", "1"), 0)

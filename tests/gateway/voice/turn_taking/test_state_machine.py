@@ -353,3 +353,18 @@ def test_a_reply_that_is_already_stopping_is_not_stopped_again():
     assert call.core.words(call.now, "No, wait.") == [Do.STOP_REPLY]
     until_transcribing()
     assert call.core.words(call.now, "No, wait. Make it Friday.") == []
+
+
+def test_only_the_first_sound_of_a_reply_counts_as_its_start():
+    call = in_mid_reply()
+    call.do(call.core.reply_started(call.now))
+    call.say("No, wait.", ms=400, then=1000)
+    assert call.turns == [ORDER, "No, wait."]
+
+
+def test_what_was_said_while_a_transfer_rang_is_not_answered():
+    call = Timeline()
+    call.say("Come on, pick up.")
+    call.do(call.core.transfer_failed())
+    call.quiet(1000)
+    assert (call.playing, call.turns) == ("transfer_failed", [])
