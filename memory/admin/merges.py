@@ -224,12 +224,18 @@ async def surviving(tx: Transaction, customer_ids: Collection[str], since: datet
     if not customer_ids:
         return set()
     found = await tx.execute(
-        """WITH kept AS (SELECT id, erasure_requested_at FROM customers WHERE id = ANY(%(ids)s) FOR KEY SHARE)
-           SELECT id FROM kept WHERE erasure_requested_at IS NULL OR erasure_requested_at < %(since)s
-           UNION SELECT absorbed_id FROM merges WHERE absorbed_id = ANY(%(ids)s) AND at >= %(since)s""",
-        {"ids": sorted(customer_ids), "since": since},
+        """WITH kept AS (SELECT id, erasure_requested_at FROM customers WHERE id = ANY(%s) FOR KEY SHARE)
+           SELECT id FROM kept WHERE erasure_requested_at IS NULL OR erasure_requested_at < %s""",
+        (sorted(customer_ids), since),
     )
-    return {row["id"] for row in await found.fetchall()}
+    kept = {row["id"] for row in await found.fetchall()}
+    if not (gone := set(customer_ids) - kept):
+        return kept
+    # A statement of its own, since the last cannot see a merge whose lock it had to wait for.
+    merged = await tx.execute(
+        "SELECT absorbed_id FROM merges WHERE absorbed_id = ANY(%s) AND at >= %s", (sorted(gone), since)
+    )
+    return kept | {row["absorbed_id"] for row in await merged.fetchall()}
 
 
 async def _keys(tx: Transaction, table: str, customer_id: str) -> set[str]:

@@ -71,7 +71,9 @@ class Identity:
             if not isinstance(clue, Session | Callback) and (identifier := identifier_in(clue, memory.settings.country))
         ]
 
-        memory.changes.follow(self.refresh, memory.tenant, ())
+        # A login is followed before it is looked up, so that a merge of its customer cannot fall in between.
+        logins = [clue.customer_id for clue in clues if isinstance(clue, Session)]
+        memory.changes.follow(self.refresh, memory.tenant, logins)
         if clues:
             self.refresh()
         else:
@@ -221,8 +223,9 @@ class Identity:
             found: list[Evidence] = []
             for clue in self._clues:
                 found += await evidence_from(tx, clue, memory.settings.country, memory.now())
-            if self.involved:
-                self._follow_merges(await survivors_of(tx, self.involved))
+            # The gate can open for a login whose customer was never loaded, and so is not among the involved.
+            if known := self.involved | self.packs.keys():
+                self._follow_merges(await survivors_of(tx, known))
             pointed_to = sorted({piece.customer_id for piece in (*found, *self._proofs)})
             # Followed before it is read, so that no change can fall in between.
             memory.changes.follow(self.refresh, memory.tenant, pointed_to)

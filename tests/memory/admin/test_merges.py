@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from memory.admin import merges
@@ -5,6 +7,7 @@ from memory.admin.export import export_customer
 from memory.customers.consent import has_consent, record_consent
 from memory.customers.profiles import Profile, get_customer, put_customer
 from memory.errors import InvalidInput
+from memory.live.identity import Identity
 from tests.support.firm import MOBILE, QUOTE, secrets_in, signed_in
 
 OWN = {"name": "Sam Survivor", "phone": "+447700900456", "email": None}
@@ -32,6 +35,29 @@ async def test_a_merged_duplicate_who_signs_in_follows_the_merge_and_takes_that_
     await step(two, merges.unmerge)
     for table in ("records", "conversations", "episodes"):
         assert set(await two.column(f"SELECT customer_id FROM {table}")) == {"c1"}
+
+
+async def test_a_customer_whose_merge_is_under_way_is_not_taken_for_forgotten(two):
+    since = two.memory.now()
+    async with two.memory.transaction() as reading:
+        async with two.memory.transaction() as tx:
+            await merges.merge(tx, two.memory.stores.redis, two.tenant, "c2", "c1")
+            survivors = asyncio.create_task(merges.surviving(reading, ["c1"], since))
+            await asyncio.sleep(0.1)
+            assert not survivors.done()
+        assert await survivors == {"c1"}
+
+
+async def test_a_login_follows_a_merge_that_came_before_its_customer_was_loaded(two):
+    identity = Identity(two.memory, [signed_in("c3")])
+    await identity.reload()
+    assert identity.decide().customer_id == "c3"
+    async with two.memory.transaction() as tx:
+        await tx.execute("INSERT INTO customers (id) VALUES ('c3')")
+        await merges.merge(tx, two.memory.stores.redis, two.tenant, "c2", "c3")
+    await identity.reload()
+    assert identity.decide().customer_id == "c2"
+    identity.close()
 
 
 @pytest.mark.parametrize(("withdrew", "consented"), [("c1", "c2"), ("c2", "c1")])
