@@ -26,6 +26,12 @@ _PAYMENT_CARD = re.compile(
 _ASKS_FOR_CODE = re.compile(r"(?:\bcv[vc]2?\b|\bcsc\b|security code|digits on the back)[^.?!]*[?.]?\s*$", re.I)
 _ASKS_FOR_ANOTHER_NUMBER = re.compile(r"(?:expir|how m|amount|year|date|house|reference)[^.?!]*\?\s*$", re.I)
 _ONLY_A_NUMBER = re.compile(r"\W*(?:(?:it['’]?s|it is|and|then|ok|okay|yes|sure|um+|uh+|thanks|please)\W*)*", re.I)
+_DICTATING = re.compile(
+    r"\b(?:the|first|second|third|next|last|rest|bit|part|group|four|digits|numbers?|is|are|my|here|you|go|so|er+m?"
+    r"|starts|begins|with|followed|by)\b",
+    re.IGNORECASE,
+)
+_PHONE_NUMBER = re.compile(r"0\d{9,10}")
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Part:
     words: str
     digits: str
     masked: bool
+    dictated: bool
+    """It was given as people give a card's digits, and not as a detail of some other request."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,6 +106,11 @@ class Cards:
         numbers = redaction.numbers_in(text) if self.parts and not re.search(r"\bref", text, re.I) else []
         for number in numbers[:1]:
             for first in range(len(self.parts)):
+                # One in ten of any 16 digits has a good check digit, so there must be some other sign of a card.
+                spoken_of = self.parts[first].masked or turn - self.cue_turn < PARTS_WITHIN_TURNS
+                dictated = all(part.dictated for part in self.parts[first:]) and not _is_something_else(text, number)
+                if not (spoken_of or dictated):
+                    continue
                 so_far = "".join(part.digits for part in self.parts[first:])
                 for count in range(len(number.groups), 0, -1):
                     whole = so_far + "".join(number.groups[:count])
@@ -123,7 +136,9 @@ class Cards:
         if len(digits) >= 16 or before.endswith(("£", "$", "€", "+")):
             return text, self
         masked = self._is_part(number, before, turn)
-        part = Part(turn, text[number.start : number.ends[-1]], digits, masked)
+        alone = len(digits) >= 8 or bool(_ONLY_A_NUMBER.fullmatch(_DICTATING.sub("", f"{before} {after}")))
+        dictated = alone and not _is_something_else(text, number)
+        part = Part(turn, text[number.start : number.ends[-1]], digits, masked, dictated)
         return (before + PART_OF_CARD + after if masked else text), replace(self, parts=(*self.parts, part))
 
     def _is_part(self, number: Number, before: str, turn: int) -> bool:
@@ -135,6 +150,11 @@ class Cards:
         in_fours = {len(group) for group in number.groups} == {4}
         cued = turn - self.cue_turn <= 1 and turn - self.number_turn > CODE_WITHIN_TURNS
         return (in_fours and len(digits) == 12) or (cued and len(digits) >= 4 and (in_fours or len(digits) >= 8))
+
+
+def _is_something_else(text: str, number: Number) -> bool:
+    """A phone number, or the digits of a code such as A4410."""
+    return bool(_PHONE_NUMBER.fullmatch("".join(number.groups))) or text[: number.start][-1:].isalpha()
 
 
 def _declared(model: type[BaseModel], arguments: Mapping[str, Any]) -> dict[str, str]:

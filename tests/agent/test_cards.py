@@ -67,6 +67,11 @@ def test_a_card_is_taken_out_however_it_is_given(turns):
     assert (cards.number, any(map(str.isdigit, text))) == ("5555555555554444", False), text
 
 
+def test_a_card_that_is_dictated_with_no_word_of_a_card_is_known_once_it_is_whole():
+    text, cards = heard("The first four are 5555", "5555", "next is 5555", "4444, and that is all")
+    assert (cards.number, "4444" in text) == ("5555555555554444", False), text
+
+
 @pytest.mark.parametrize(
     "turns",
     [
@@ -91,6 +96,9 @@ def test_so_is_its_security_code(turns):
         ["from 25/12/2026 - 28/12/2026", "for 120"],
         ["my library card is 4821 7390"],
         ["the card ending 4444"],
+        ["Log request m5555", "Log request m5555", "Log request m5555", "Log request m4444"],
+        ["Where is parcel 5555?", "And invoice 5555?", "Cancel booking 5555", "Put me in room 4444"],
+        ["4", "07700 900123", "1035"],
         ["the IMEI is 356938035643809", "order 1234 5678 9012 3456"],
         ["can I pay by card? It came to £4500"],
     ],
