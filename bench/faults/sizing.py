@@ -21,7 +21,7 @@ SIZES = (10, 100, 1_000, 10_000)
 BUSIEST = 0.6
 """The share of its cores that a node is planned to use. Past that, replies queue."""
 G711_KBITS = 87
-POSTGRES_CONNECTIONS = 20
+POSTGRES_CONNECTIONS = 25
 
 
 async def sizing(rig: Rig, corpus: Corpus) -> Report:

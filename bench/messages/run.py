@@ -14,7 +14,7 @@ from bench.harness.figures import percentile
 from bench.harness.report import Report
 from bench.messages.agent import write_request_agent
 from bench.messages.provider import Provider
-from bench.messages.tally import REQUEST, Message, tally
+from bench.messages.tally import CUT_OFF, REQUEST, Message, tally
 from sameline.testing.gateway_process import GatewayProcess
 from sameline.testing.progress import together
 
@@ -108,11 +108,16 @@ class _Run:
         await asyncio.sleep(started_at + LIFE_S - time.monotonic())
         faults = {"posts": len(posts), "kills": plan.kills}
         counts = await self._outcome(messages) | faults | {"sends_refused": self._provider.refused}
+        odd_replies = [
+            reply
+            for reply in self._provider.delivered
+            if CUT_OFF not in reply.text and not all(each in reply.text for each in reply.answers)
+        ]
         return Report(
             "Answering through duplicates, a failing provider and SIGKILL",
             [{"count": name.replace("_", " "), "value": value} for name, value in counts.items()],
             ["A reply that is sent twice has the same id both times."],
-            counts,
+            counts | {"odd_replies": odd_replies, "log": self._gateway.log.read_text()},
         )
 
     def _messages(self, count: int) -> list[Message]:

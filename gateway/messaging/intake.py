@@ -13,9 +13,8 @@ LONGEST_WAIT_S = 1.0
 
 
 class Intake:
-    def __init__(self, url: str) -> None:
-        # With connections of their own, acknowledgements never queue behind turns, nor calls behind a flood of them.
-        self.database = Database(url)
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._pending = 0
         self._no_backlog = asyncio.Event()
         self._no_backlog.set()
@@ -24,7 +23,7 @@ class Intake:
     async def transaction(self, tenant: str) -> AsyncIterator[Transaction]:
         self._count(1)
         try:
-            async with self.database.tenant(tenant) as tx:
+            async with self._database.tenant(tenant) as tx:
                 yield tx
         finally:
             self._count(-1)

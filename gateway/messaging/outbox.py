@@ -16,7 +16,7 @@ from gateway.messaging.splitting import parts_of
 from memory.queues import outbox
 from memory.queues.job_queue import JobQueue
 from memory.queues.outbox import Attempt
-from memory.stores.database import Transaction
+from memory.stores.database import Database, Transaction
 from memory.stores.retries import Backoff
 from memory.stores.workers import repeating
 
@@ -45,7 +45,10 @@ def why_not(rules: Rules, *, opted_out: bool, silence: timedelta) -> str | None:
 
 
 class Outbox:
-    def __init__(self, node: str, queue: JobQueue, messengers: Messengers, *, rate_limits: bool) -> None:
+    def __init__(
+        self, node: str, queue: JobQueue, outcomes: Database, messengers: Messengers, *, rate_limits: bool
+    ) -> None:
+        self._outcomes = outcomes
         self._node = node
         self._queue = queue
         self._database = queue.database
@@ -146,4 +149,4 @@ class Outbox:
                 return None
             return await outbox.take(tx, self._node, thread_id)
 
-        return await self._database.through_outage(tenant, record)
+        return await self._outcomes.through_outage(tenant, record)

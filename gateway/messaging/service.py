@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
@@ -22,10 +22,11 @@ from gateway.tenant import Tenant
 from memory.errors import InvalidInput, StoreUnavailable
 from memory.queues import inbox, node_leases
 from memory.queues.job_queue import JobQueue
-from memory.stores.database import Transaction
+from memory.stores.database import Database, Transaction
 from memory.stores.workers import repeating
 
 SWEEP_S = 1.0
+OWN_CONNECTIONS = 5
 
 
 class Messaging:
@@ -40,18 +41,24 @@ class Messaging:
     ) -> None:
         self._id = secrets.token_hex(8)
         self._database = database = queue.database
-        self._intake = Intake(database.url)
+        # With connections of their own, acknowledgements never queue behind turns, nor calls behind a flood of them.
+        incoming = Database(database.url, OWN_CONNECTIONS)
+        self._intake = Intake(incoming)
+        # Nor does the record that a turn has ended or a reply has gone. A node that dies before it makes such a record
+        # leaves a write in doubt, or sends a reply twice.
+        outcomes = Database(database.url, OWN_CONNECTIONS)
+        self._pools = incoming, outcomes
         self._tenants = tenants
         self._messengers = messengers
         self._wait_s = settings.burst_wait_s
         self._rate = Rate("messages", MESSAGES_A_MINUTE if settings.rate_limits else None)
         # Threads count as chats, and must leave room for the people who are waiting at a screen.
         self._threads = Threads(node, settings.max_chats // 2)
-        self.outbox = Outbox(self._id, queue, messengers, rate_limits=settings.rate_limits)
+        self.outbox = Outbox(self._id, queue, outcomes, messengers, rate_limits=settings.rate_limits)
         quiet = timedelta(seconds=settings.thread_quiet_s)
-        answerer = TurnRunner(self._id, tenants, messengers, self._threads, self.outbox, transcribe, quiet)
+        runner = TurnRunner(self._id, tenants, messengers, self._threads, self.outbox, outcomes, transcribe, quiet)
         self._schedule = Schedule(
-            answerer.take_turn, settings.max_message_turns, self._intake.caught_up, lambda: node.load().calls > 0
+            runner.take_turn, settings.max_message_turns, self._intake.caught_up, lambda: node.load().calls > 0
         )
         node.outlets.update({channel: self._for_operator for own in messengers.values() for channel in own})
 
@@ -67,13 +74,14 @@ class Messaging:
             "inbox listener": (self._listen, SWEEP_S),
             "inbox sweep": (self._sweep, SWEEP_S),
         }
-        async with repeating(chores), self.outbox.running():
-            await self._intake.database.open()
-            try:
-                yield
-            finally:
-                await self._intake.database.close()
-                await self._schedule.stop(STOP_S)
+        async with AsyncExitStack() as stack:
+            for pool in self._pools:
+                await pool.open()
+                stack.push_async_callback(pool.close)
+            await stack.enter_async_context(repeating(chores))
+            await stack.enter_async_context(self.outbox.running())
+            stack.push_async_callback(self._schedule.stop, STOP_S)
+            yield
         with suppress(StoreUnavailable):
             for tenant in self._messengers:
                 async with self._database.tenant(tenant) as tx:

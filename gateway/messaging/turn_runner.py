@@ -27,7 +27,7 @@ from memory.errors import StoreUnavailable
 from memory.queues import inbox
 from memory.queues.inbox import ThreadLease
 from memory.queues.outbox import Attempt
-from memory.stores.database import Transaction
+from memory.stores.database import Database, Transaction
 
 MAX_TRIES = 5
 """So that a message which brings the gateway down cannot keep it down."""
@@ -42,6 +42,7 @@ class TurnRunner:
     messengers: Messengers
     threads: Threads
     outbox: Outbox
+    outcomes: Database
     transcribe: Transcriber
     quiet: timedelta
 
@@ -108,7 +109,7 @@ class TurnRunner:
                 return waiting, None
             return waiting, await self.outbox.add_to_send(tx, name, claim.channel, claim.thread_id, reply)
 
-        waiting, attempt = await tenant.memory.stores.database.through_outage(name, swap)
+        waiting, attempt = await self.outcomes.through_outage(name, swap)
         if attempt:
             self.outbox.send(name, claim.thread_id, attempt)
         if waiting is None and thread.identity.erased and text:

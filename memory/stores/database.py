@@ -127,9 +127,9 @@ async def _configure_autocommit(connection: Transaction) -> None:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, connections: int = POOL_SIZE) -> None:
         self.url = url
-        self._pool = connection_pool(url, POOL_SIZE, configure=_configure_autocommit)
+        self._pool = connection_pool(url, connections, configure=_configure_autocommit)
         self._refused_at = -REFUSAL_S
 
     @property

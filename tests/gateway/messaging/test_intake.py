@@ -7,11 +7,8 @@ from gateway.messaging.intake import BACKLOG, Intake
 
 
 @pytest.fixture
-async def intake(stores):
-    intake = Intake(stores.database.url)
-    await intake.database.open()
-    yield intake
-    await intake.database.close()
+def intake(stores):
+    return Intake(stores.database)
 
 
 async def test_a_turn_waits_while_acknowledgements_are_behind(intake, monkeypatch):
