@@ -182,7 +182,8 @@ async def test_search_paging_and_charts_work_by_keyboard(north, console):
     await page.keyboard.press("ArrowLeft")
     await expect(page.locator(".bars").first.locator("> div")).to_have_count(7)
 
-    await go(page, "north/conversations")
+    # An earlier test's message thread may still be open on this gateway, and be written again at any time.
+    await go(page, "north/conversations?channel=phone")
     rows = page.locator(".conversations li")
     await page.get_by_role("button", name="Show more").press("Enter")
     await expect(rows).to_have_count(53)
