@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
+from gateway.voice.runtime.overflow import quick_kernel_overflows
 from memory.embeddings.model_cache import built_once
 
 
@@ -19,6 +20,8 @@ def open_session(model: bytes | Path, threads: int) -> InferenceSession:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Every run has its own shapes, and a plan would be kept for each.
     options.enable_mem_pattern = False
+    if quick_kernel_overflows():
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
