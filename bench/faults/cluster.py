@@ -7,9 +7,8 @@ import secrets
 import shutil
 import sys
 import tempfile
-import time
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -56,7 +55,6 @@ class Cluster:
     unruly: UnrulyTenant
     tool_log: Path
     disk: Path
-    killed_at: list[float] = field(default_factory=list)
 
     @property
     def nodes(self) -> tuple[GatewayProcess, GatewayProcess]:
@@ -65,7 +63,6 @@ class Cluster:
     @contextlib.asynccontextmanager
     async def node_killed(self) -> AsyncIterator[None]:
         self.doomed.kill()
-        self.killed_at.append(time.monotonic())
         yield
         await asyncio.to_thread(self.doomed.start)
 

@@ -4,37 +4,30 @@ import asyncio
 import itertools
 import time
 from collections import Counter
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import httpx2
 
 from bench.faults.agent import LLM_SAYS
 from bench.faults.cluster import Cluster
 from bench.harness.agents import TENANT
-from bench.messages.tally import Message, tally
+from bench.messages.tally import Message, message_ids, tally
 from sameline.testing.callers.chat import ChatVisitor
-from sameline.testing.gateway_process import GatewayProcess
 
 LAST_REPLIES_S = 120
-WRITE_BEHIND_S = 2.0
-"""A turn is stored just after its reply, so those of a node's last moments die with it. They are counted apart."""
+PAGE = 1000
 
 
 @dataclass
 class LedgerChat:
     visitor: ChatVisitor
-    node: GatewayProcess
-    answered_at: list[float] = field(default_factory=list)
+    answered: int = 0
     left_message: bool = False
 
-    def last_moments(self, cluster: Cluster) -> int:
-        """How many of its turns were answered just before its node was killed."""
-        kills = cluster.killed_at if self.node is cluster.doomed else []
-        return sum(any(abs(killed_at - at) < WRITE_BEHIND_S for killed_at in kills) for at in self.answered_at)
-
-    def events_owed(self, cluster: Cluster) -> list[tuple[str, str]]:
-        stored = len(self.answered_at) > self.last_moments(cluster)
-        kinds = {"conversation_ended": stored, "message": self.left_message}
+    def events_owed(self) -> list[tuple[str, str]]:
+        kinds = {"conversation_ended": self.answered > 0, "message": self.left_message}
         return [(kind, self.visitor.conversation) for kind, owed in kinds.items() if owed]
 
 
@@ -52,7 +45,7 @@ class Ledger:
 
     async def losses(self, cluster: Cluster) -> dict[str, int]:
         """Once the traffic has stopped."""
-        events = {event for chat in self.chats for event in chat.events_owed(cluster)}
+        events = {event for chat in self.chats for event in chat.events_owed()}
         messages, give_up_at = {each.id for each in self.messages}, time.monotonic() + LAST_REPLIES_S
         while time.monotonic() < give_up_at:
             if messages <= cluster.provider.answered and events <= cluster.events.ids.keys():
@@ -60,7 +53,8 @@ class Ledger:
             await asyncio.sleep(0.5)
         counted = tally(self.messages, cluster.provider.delivered, cluster.tool_log.read_text(), LLM_SAYS)
         async with cluster.survivor.admin(TENANT) as admin:
-            stored, turns = await _stored_references(admin), await self._turn_losses(cluster, admin)
+            stored = {record["reference"] async for record in _items(admin, "/records")}
+            turns = await self._turn_losses(admin)
         return {
             "messages_acknowledged": len(self.messages),
             "messages_unanswered": counted["unanswered"],
@@ -74,25 +68,26 @@ class Ledger:
             "events_made_twice": sum(len(cluster.events.ids.get(event, ())) > 1 for event in events),
         }
 
-    async def _turn_losses(self, cluster: Cluster, admin: httpx2.AsyncClient) -> dict[str, int]:
-        losses = dict.fromkeys(("turns_lost", "turns_lost_in_a_killed_nodes_last_moments", "turns_stored_twice"), 0)
-        for chat in self.chats:
-            found = await admin.get(f"/conversations/{chat.visitor.conversation}")
-            turns = [] if found.status_code == 404 else found.raise_for_status().json()["turns"]
-            missing = len(chat.answered_at) - sum(bool(turn["customer"]) for turn in turns)
-            excused = min(max(missing, 0), chat.last_moments(cluster))
-            losses["turns_lost"] += max(missing, 0) - excused
-            losses["turns_lost_in_a_killed_nodes_last_moments"] += excused
+    async def _turn_losses(self, admin: httpx2.AsyncClient) -> dict[str, int]:
+        """Each chat turn that was answered, and each message that was acknowledged, belongs in the log once."""
+        said: dict[str, list[str]] = {}
+        async for conversation in _items(admin, "/conversations"):
+            found = (await admin.get(f"/conversations/{conversation['id']}")).raise_for_status()
+            said[conversation["id"]] = [turn["customer"] for turn in found.json()["turns"] if turn["customer"]]
+        missing = [chat.answered - len(said.get(chat.visitor.conversation, ())) for chat in self.chats]
+        logged = Counter(each for turns in said.values() for text in turns for each in message_ids(text))
+        times = [logged[message.id] for message in self.messages]
+        return {
+            "turns_lost": sum(max(each, 0) for each in missing) + times.count(0),
             # One more than was answered is a turn whose reply was on its way when the chat was stopped.
-            losses["turns_stored_twice"] += max(-missing - 1, 0)
-        return losses
+            "turns_stored_twice": sum(max(-each - 1, 0) for each in missing) + sum(each > 1 for each in times),
+        }
 
 
-async def _stored_references(admin: httpx2.AsyncClient) -> set[str]:
-    stored: set[str] = set()
-    for offset in itertools.count(0, 1000):
-        page = (await admin.get("/records", params={"limit": 1000, "offset": offset})).raise_for_status()
+async def _items(admin: httpx2.AsyncClient, path: str) -> AsyncIterator[dict[str, Any]]:
+    for offset in itertools.count(0, PAGE):
+        page = (await admin.get(path, params={"limit": PAGE, "offset": offset})).raise_for_status()
         if not (items := page.json()["items"]):
-            break
-        stored |= {item["reference"] for item in items}
-    return stored
+            return
+        for item in items:
+            yield item

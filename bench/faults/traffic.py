@@ -143,7 +143,7 @@ class Traffic:
     async def _owner(self, node: GatewayProcess) -> None:
         customer, ledger, began = self._chance.randrange(CUSTOMERS), self.ledger, time.monotonic()
         own = secret_of(customer)
-        async with self._chat(node, node.chat_url(TENANT), node.session_token(TENANT, f"c{customer}")) as chat:
+        async with self._chat(node.chat_url(TENANT), node.session_token(TENANT, f"c{customer}")) as chat:
             if own in await self._say(chat, ASK_TICKET, own):
                 ledger.worked_at[f"recall {node.port}"] = began
             if references := _REFERENCE.findall(await self._say(chat, OPEN_TICKET, own)):
@@ -156,13 +156,13 @@ class Traffic:
         """A call in text, from a customer's number."""
         number = number_of(self._chance.randrange(CUSTOMERS))
         url = node.chat_url(TENANT).replace("/chat", f"/admin/rehearsal?caller_id=%2B{number[1:]}")
-        async with self._chat(node, url, headers={"Authorization": f"Bearer {node.admin_token}"}) as chat:
+        async with self._chat(url, headers={"Authorization": f"Bearer {node.admin_token}"}) as chat:
             for line in (QUESTION, RECITE, ASK_TICKET, "yes"):
                 await self._say(chat, line)
 
     async def _stock(self, node: GatewayProcess) -> None:
         """The timed turns. Each runs a plain tool, as the unruly tenant's do."""
-        async with self._chat(node, node.chat_url(TENANT)) as chat:
+        async with self._chat(node.chat_url(TENANT)) as chat:
             for _ in range(STOCK_TURNS):
                 await asyncio.sleep(STOCK_PAUSE_S)
                 began = time.monotonic()
@@ -174,7 +174,7 @@ class Traffic:
 
     async def _hand_off(self, node: GatewayProcess) -> None:
         began = time.monotonic()
-        async with self._chat(node, node.chat_url(TENANT)) as chat:
+        async with self._chat(node.chat_url(TENANT)) as chat:
             for line in LEAVE_MESSAGE:
                 chat.left_message = MESSAGE_TAKEN in await self._say(chat, line)
             if chat.left_message:
@@ -182,10 +182,10 @@ class Traffic:
 
     @contextlib.asynccontextmanager
     async def _chat(
-        self, node: GatewayProcess, url: str, token: str | None = None, headers: dict[str, str] | None = None
+        self, url: str, token: str | None = None, headers: dict[str, str] | None = None
     ) -> AsyncIterator[LedgerChat]:
         async with ChatVisitor(url, token, headers=headers) as visitor:
-            self.ledger.chats.append(chat := LedgerChat(visitor, node))
+            self.ledger.chats.append(chat := LedgerChat(visitor))
             yield chat
 
     async def _say(
@@ -193,7 +193,7 @@ class Traffic:
     ) -> str:
         await asyncio.sleep(pause_s)
         reply = await chat.visitor.say(line)
-        chat.answered_at.append(time.monotonic())
+        chat.answered += 1
         told = set(SECRET.findall(chat.visitor.greeting + reply))
         self.ledger.counts.update(chat_turns=1, told_to_owner=own_secret in told, leaks=len(told - {own_secret}))
         return reply

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 REQUEST = "Please log my request"
 CUT_OFF = "can't tell whether it went through"
-_ID = re.compile(r"\bm\d+\b")
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,10 @@ class Delivered:
     at: float
 
 
+def message_ids(text: str) -> list[str]:
+    return re.findall(r"\bm\d+\b", text)
+
+
 def tally(
     messages: Sequence[Message], delivered: Sequence[Delivered], tool_log: str, llm_says: str | None = None
 ) -> dict[str, int]:
@@ -41,10 +44,10 @@ def tally(
     copies = [reply for reply in delivered if senders.keys() & set(reply.answers)]
     replies = list({reply.id: reply for reply in copies}.values())
     answers = [(each, reply) for reply in replies for each in reply.answers if senders.get(each) == reply.to]
-    done = Counter(each for each, reply in answers if each in _ID.findall(reply.text))
+    done = Counter(each for each, reply in answers if each in message_ids(reply.text))
     done.update(each for each, reply in answers if llm_says and llm_says in reply.text)
     cut_off = Counter(each for each, reply in answers if CUT_OFF in reply.text)
-    runs = Counter(each for each in _ID.findall(tool_log) if each in senders)
+    runs = Counter(each for each in message_ids(tool_log) if each in senders)
     latest: dict[str, int] = {}
     out_of_order = 0
     for each, reply in answers:

@@ -23,7 +23,10 @@ class TextChat:
     async def answer(
         self, text: str, on_delta: Callable[[str], Awaitable[None]], request: Request | None = None
     ) -> Reply:
-        return await self._deliver(self._conversation.begin(await self._accept(text), request=request), on_delta)
+        """The words go out as they are made. The whole reply acknowledges the turn, so it waits for the log."""
+        reply = await self._deliver(self._conversation.begin(await self._accept(text), request=request), on_delta)
+        await self._conversation.recorder.turns_stored()
+        return reply
 
     async def close(self, reason: str) -> None:
         await self._conversation.close(reason)

@@ -1,6 +1,7 @@
-"""One turn of a thread: claim its messages, let the agent answer, and swap them for the reply in one transaction.
+"""One turn of a thread: claim its messages, let the agent answer, and swap them for the reply.
 
-A turn that is cut short is taken again from the start, unless it had begun a tool with a side effect.
+One transaction makes the swap and logs the turn. A turn that is cut short is taken again from the start, unless it had
+begun a tool with a side effect.
 """
 
 import secrets
@@ -28,6 +29,7 @@ from memory.queues import inbox
 from memory.queues.inbox import ThreadLease
 from memory.queues.outbox import Attempt
 from memory.stores.database import Database, Transaction
+from memory.stores.retries import retrying
 
 MAX_TRIES = 5
 """So that a message which brings the gateway down cannot keep it down."""
@@ -103,13 +105,15 @@ class TurnRunner:
         )
         place = saved_state.model_dump(mode="json", exclude_defaults=True) if saved_state else None
 
-        async def swap(tx: Transaction) -> tuple[int | None, Attempt | None]:
-            waiting = await inbox.settle(tx, claim, conversation_id, thread.identity.involved, open_for, place)
-            if waiting is None or not text:
-                return waiting, None
-            return waiting, await self.outbox.add_to_send(tx, name, claim.channel, claim.thread_id, reply)
+        async def swap() -> tuple[int | None, Attempt | None]:
+            given_up, recorder = claim.tries > MAX_TRIES, thread.conversation.recorder  # Its log may be what fails.
+            async with self.outcomes.tenant(name) if given_up else recorder.flushing(self.outcomes) as tx:
+                waiting = await inbox.settle(tx, claim, conversation_id, thread.identity.involved, open_for, place)
+                if waiting is None or not text:
+                    return waiting, None
+                return waiting, await self.outbox.add_to_send(tx, name, claim.channel, claim.thread_id, reply)
 
-        waiting, attempt = await self.outcomes.through_outage(name, swap)
+        waiting, attempt = await retrying(swap)
         if attempt:
             self.outbox.send(name, claim.thread_id, attempt)
         if waiting is None and thread.identity.erased and text:

@@ -1,10 +1,10 @@
-"""Writing one conversation to Postgres behind its back: its turns, its audit trail and whom it is filed under."""
+"""Writing one conversation to Postgres in the background: its turns, its audit trail and whom it is filed under."""
 
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +20,7 @@ from memory.errors import StoreUnavailable
 from memory.facts.store import remember
 from memory.live.attribution import Attribution, choose_attribution, write_attribution
 from memory.live.identity import Identity
-from memory.stores.database import Transaction
+from memory.stores.database import Database, Transaction
 from memory.stores.retries import STORE_BACKOFF
 from memory.tenant import TenantMemory
 
@@ -28,7 +28,9 @@ log = logging.getLogger(__name__)
 
 RENEW_S = 30.0
 GATHER_S = 0.5
-"""What comes this close together is written in one transaction."""
+"""What comes this close together is written in one transaction. A customer's words do not wait for more."""
+STORED_S = 1.0
+"""How long anyone waits to hear that a turn is stored."""
 MAX_UNWRITTEN = 2000
 """Turns and notes. At this many the conversation is ended, so that none has to be dropped."""
 OUTAGE_S = 3600.0
@@ -68,6 +70,11 @@ class ConversationRecorder:
         self._due = asyncio.Event()
         self._urgent = asyncio.Event()
         self._lock = asyncio.Lock()
+        self._unchecked = True
+        """The conversation's own row must be written, even if nothing is queued."""
+        self._caught_up = asyncio.Event()
+        self._behind = False
+        """Postgres has failed or been slow since the last write, so nobody waits for it."""
 
     @property
     def ended(self) -> bool:
@@ -93,6 +100,20 @@ class ConversationRecorder:
         self.next_turn = entry.number + 1
         if remember_for:
             self._wishes.append((remember_for, entry))
+        if entry.customer_text:
+            self.hurry()
+
+    async def turns_stored(self) -> None:
+        """Return once the turns so far would survive this node. With Postgres down or slow, they stay queued."""
+        if self._behind or not self._holds_turns:
+            return
+        self._caught_up.clear()
+        self.hurry()
+        try:
+            async with asyncio.timeout(STORED_S):
+                await self._caught_up.wait()
+        except TimeoutError:
+            self._fall_behind()
 
     def note(self, event: str, **detail: Any) -> None:
         self._queue(_Note(event, self.next_turn, detail))
@@ -112,13 +133,27 @@ class ConversationRecorder:
 
     async def run(self, on_ended: Callable[[], Awaitable[None]]) -> None:
         """Write whatever is due until the end is stored, and then call `on_ended`."""
-        self._memory.changes.follow(self._due.set, self._memory.tenant, [self._watch_key])
+        self._memory.changes.follow(self._check_holding, self._memory.tenant, [self._watch_key])
         try:
             if self.starts_with_a_turn:
-                await self._gather()
+                self._due.set()
+                await self._until_due()
             await self._write_until_ended(on_ended)
         finally:
-            self._memory.changes.unfollow(self._due.set)
+            self._memory.changes.unfollow(self._check_holding)
+            self._fall_behind()
+
+    @property
+    def _holds_turns(self) -> bool:
+        return any(isinstance(item, LogEntry) for item in self._unwritten)
+
+    def _check_holding(self) -> None:
+        self._unchecked = True
+        self._due.set()
+
+    def _fall_behind(self) -> None:
+        self._behind = True
+        self._caught_up.set()
 
     @property
     def _watch_key(self) -> str:
@@ -139,16 +174,27 @@ class ConversationRecorder:
                     await on_ended()
                     return
             except StoreUnavailable:
+                self._fall_behind()
                 pause_s = STORE_BACKOFF.pause_s(failures := failures + 1)
                 waited_s += pause_s if ending else 0
                 await asyncio.sleep(pause_s)
             else:
                 failures = 0
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(RENEW_S):
-                        await self._due.wait()
-                    await self._gather()
+                await self._until_due()
         log.error("Conversation %s could not be stored: Postgres has been down for an hour.", self.id)
+
+    async def _until_due(self) -> None:
+        """Or until the conversation must be renewed. What someone else has flushed meanwhile is no longer due."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(RENEW_S):
+                while True:
+                    await self._due.wait()
+                    await self._gather()
+                    async with self._lock:
+                        if self._unwritten or self._wishes or self._unchecked or self.ended:
+                            return
+                        self._due.clear()
+                        self._urgent.clear()
 
     async def _gather(self) -> None:
         with suppress(TimeoutError):
@@ -163,11 +209,17 @@ class ConversationRecorder:
         return self.attribution.customer_id
 
     async def flush(self, *, needed: bool = False) -> None:
+        async with self.flushing(self._memory.stores.database, needed=needed):
+            pass
+
+    @asynccontextmanager
+    async def flushing(self, database: Database, *, needed: bool = False) -> AsyncIterator[Transaction]:
+        """A transaction that has written all that is queued, for whatever must be stored with it or not at all."""
         identity = self._identity
         async with self._lock:
-            batch = list(self._unwritten)
+            batch, self._unchecked = list(self._unwritten), False
             needed = needed or (identity.decide().may_remember and self.next_turn > 1)
-            async with self._memory.transaction() as tx:
+            async with database.tenant(self._memory.tenant) as tx:
                 involved = set(identity.involved)
                 identity.note_forgotten(involved - await surviving(tx, involved, identity.started_at))
                 attribution = await self._file(tx, needed)
@@ -176,11 +228,15 @@ class ConversationRecorder:
                 else:
                     await self._write(tx, attribution, batch)
                     await self._hand_over(tx, attribution)
+                yield tx
             for _ in batch:
                 self._unwritten.popleft()
             self.attribution, self._announced_holding = attribution, self._holding
             if attribution:
                 identity.involve(attribution.customer_id)
+            self._behind = False
+            if not self._holds_turns:
+                self._caught_up.set()
 
     def _queue(self, *items: _Item) -> None:
         self._unwritten.extend(items)

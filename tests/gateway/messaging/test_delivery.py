@@ -161,3 +161,24 @@ async def test_a_flood_from_one_sender_is_refused_and_what_was_taken_is_answered
         assert ",".join(answered) == ",".join(map(str, range(25)))
         assert await Webhook(gateway).post(25, "flood", ASK_HOURS) == 202
         assert (await providers.next("flood")).text == HOURS
+
+
+async def test_a_turn_is_logged_with_its_reply_or_not_at_all(shop, providers):
+    reached, go_on = asyncio.Event(), asyncio.Event()
+    logged = "SELECT xmin::text FROM turns WHERE customer_text <> ''"
+
+    async def stall(tx, *arguments):
+        transaction.append((await (await tx.execute("SELECT pg_current_xact_id()::xid::text AS id")).fetchone())["id"])
+        reached.set()
+        await go_on.wait()
+        return await settle(tx, *arguments)
+
+    transaction = []
+    async with shop.node() as node:
+        with mock.patch("memory.queues.inbox.settle", stall):
+            await Webhook(node).say("logged", ASK_HOURS)
+            await reached.wait()
+            assert not await shop.sql(logged)
+            go_on.set()
+            assert (await providers.next("logged")).text.endswith(HOURS)
+        assert [row["xmin"] for row in await shop.sql(logged)] == transaction

@@ -52,19 +52,11 @@ async def test_a_conversation_whose_writer_has_died_recalls_nothing_more(firm, m
     talk = Talk(firm, chat, "")
     assert secrets_in(await talk.say("What was my quote?"))
     monkeypatch.setattr(recorder, "insert_turn", broken)
+    await talk.say("Do you deliver?")
     await until(gone)
     assert not secrets_in(chat.transcript)
     with pytest.raises(Refused, match="has ended"):
         await talk.say("What was my quote?")
-
-
-async def test_a_conversation_that_cannot_be_written_is_ended_before_a_turn_is_dropped(firm, monkeypatch):
-    monkeypatch.setattr(recorder, "MAX_UNWRITTEN", 6)
-    monkeypatch.setattr(recorder, "GATHER_S", 60)
-    async with firm.talk() as talk:
-        while not talk.chat.ended:
-            await talk.say("Do you deliver?")
-    assert len((await firm.log(talk.id))["turns"]) == len(talk.heard) < 10
 
 
 @pytest.mark.parametrize("correction", ["You prefer afternoons.", None])
