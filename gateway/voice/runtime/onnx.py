@@ -27,7 +27,12 @@ def open_session(model: bytes | Path, threads: int) -> InferenceSession:
 
 def open_built(part: str, source: Path, code: Path, build: Callable[[], bytes], threads: int) -> InferenceSession:
     """A model that the Python files in the folder `code` make from `source`."""
-    return open_session(built_once(part, source, [*sorted(code.glob("*.py")), Path(__file__)], build), threads)
+    return open_session(built_once(part, source, built_by(code), build), threads)
+
+
+def built_by(code: Path) -> list[Path]:
+    """The files on which anything built by the folder `code` depends."""
+    return [*sorted(code.glob("*.py")), Path(__file__), Path(__file__).with_name("overflow.py")]
 
 
 def optimised(model: bytes) -> bytes:

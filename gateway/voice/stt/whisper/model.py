@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from gateway.voice.runtime.onnx import open_built
+from gateway.voice.runtime.onnx import built_by, open_built
 from gateway.voice.runtime.protocols import Samples
 from gateway.voice.stt.whisper.weights import HEAD_WIDTH, Weights
 from memory.embeddings.model_cache import built_once
@@ -87,7 +87,7 @@ class WhisperModel:
 
         self._silence_at = np.linspace(SILENCE_FROM, WINDOW_FRAMES - 1, 4 * SILENCE_FRAMES).astype(np.int64)
         part = f"whisper-silence-{zlib.crc32(sample.tobytes()):x}"
-        built = built_once(part, source, sorted(code.glob("*.py")), lambda: self._encoded_silence(sample))
+        built = built_once(part, source, built_by(code), lambda: self._encoded_silence(sample))
         with np.load(built if isinstance(built, Path) else io.BytesIO(built)) as saved:
             arrays, split = list(saved.values()), 2 * len(self.no_frames.keys)
         self._silence_for_encoder, self._silence_for_decoder = KvCache.of(arrays[:split]), KvCache.of(arrays[split:])
