@@ -105,10 +105,11 @@ class Cards:
     def _without_last_part(self, text: str, turn: int) -> tuple[str, "Cards"]:
         numbers = redaction.numbers_in(text) if self.parts and not re.search(r"\bref", text, re.I) else []
         for number in numbers[:1]:
+            recent_cue, something_else = turn - self.cue_turn < PARTS_WITHIN_TURNS, _is_something_else(text, number)
             for first in range(len(self.parts)):
                 # One in ten of any 16 digits has a good check digit, so there must be some other sign of a card.
-                spoken_of = self.parts[first].masked or turn - self.cue_turn < PARTS_WITHIN_TURNS
-                dictated = all(part.dictated for part in self.parts[first:]) and not _is_something_else(text, number)
+                spoken_of = self.parts[first].masked or recent_cue
+                dictated = all(part.dictated for part in self.parts[first:]) and not something_else
                 if not (spoken_of or dictated):
                     continue
                 so_far = "".join(part.digits for part in self.parts[first:])

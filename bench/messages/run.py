@@ -14,7 +14,7 @@ from bench.harness.figures import percentile
 from bench.harness.report import Report
 from bench.messages.agent import write_request_agent
 from bench.messages.provider import Provider
-from bench.messages.tally import CUT_OFF, REQUEST, Message, tally
+from bench.messages.tally import CUT_OFF, REQUEST, Message, message_ids, tally
 from sameline.testing.gateway_process import GatewayProcess
 from sameline.testing.progress import together
 
@@ -111,7 +111,7 @@ class _Run:
         odd_replies = [
             reply
             for reply in self._provider.delivered
-            if CUT_OFF not in reply.text and not all(each in reply.text for each in reply.answers)
+            if CUT_OFF not in reply.text and not set(reply.answers) <= set(message_ids(reply.text))
         ]
         return Report(
             "Answering through duplicates, a failing provider and SIGKILL",

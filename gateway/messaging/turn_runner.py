@@ -6,6 +6,7 @@ begun a tool with a side effect.
 
 import secrets
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
@@ -74,7 +75,7 @@ class TurnRunner:
         conversation, greeting = thread.conversation, ""
         if not thread.greeted:
             greeting, thread.greeted = (await _finished(conversation.cue("greeting"))).text, True
-        if claim.begun_tool or claim.tries > MAX_TRIES:
+        if claim.begun_tool or _out_of_tries(claim):
             reading = await _given_up(tenant, thread, claim)
         else:
             messenger = self.messengers[tenant.definition.name][claim.channel]
@@ -105,9 +106,13 @@ class TurnRunner:
         )
         place = saved_state.model_dump(mode="json", exclude_defaults=True) if saved_state else None
 
+        def transaction() -> AbstractAsyncContextManager[Transaction]:
+            if _out_of_tries(claim):  # Writing its log may be what fails.
+                return self.outcomes.tenant(name)
+            return thread.conversation.recorder.flushing(self.outcomes)
+
         async def swap() -> tuple[int | None, Attempt | None]:
-            given_up, recorder = claim.tries > MAX_TRIES, thread.conversation.recorder  # Its log may be what fails.
-            async with self.outcomes.tenant(name) if given_up else recorder.flushing(self.outcomes) as tx:
+            async with transaction() as tx:
                 waiting = await inbox.settle(tx, claim, conversation_id, thread.identity.involved, open_for, place)
                 if waiting is None or not text:
                     return waiting, None
@@ -121,6 +126,10 @@ class TurnRunner:
             send = self.messengers[name][claim.channel].send
             tenant.notifier.dispatch(partial(send, replace(reply, id=secrets.token_hex(16))))
         return waiting
+
+
+def _out_of_tries(claim: ThreadLease) -> bool:
+    return claim.tries > MAX_TRIES
 
 
 async def _catch_up(tenant: Tenant, thread: Thread, claim: ThreadLease) -> None:
