@@ -10,15 +10,15 @@ from agent.brains.local_first import LocalFirst
 from agent.brains.protocol import Brain
 from agent.definition.model import Definition
 from agent.tools.decorator import Tool
-from memory.embeddings.embedder import Embedder
+from agent.understanding.models import SmallModels
 
 
 def make_brain(
-    definition: Definition, tools: Sequence[Tool], embedder: Embedder, settings: LlmSettings, cache: Path | None = None
+    definition: Definition, tools: Sequence[Tool], models: SmallModels, settings: LlmSettings, cache: Path | None = None
 ) -> Brain:
     """Blocks. `cache` is a folder in which the definition's vectors are kept from one start to the next."""
     endpoints = settings.llm_endpoints()
-    local = LocalBrain(definition, tools, embedder, cache)
+    local = LocalBrain(definition, tools, models, cache)
     if not endpoints:
         return local
 
@@ -28,7 +28,7 @@ def make_brain(
     brain: Brain = local
     for endpoint in reversed(endpoints):
         client = LlmClient(endpoint, settings)
-        brain = Fallback(LlmBrain(definition, tools, local.knowledge, embedder, client, settings), brain)
+        brain = Fallback(LlmBrain(definition, tools, local.knowledge, models.embedder, client, settings), brain)
     return LocalFirst(local, brain) if settings.llm_local_first else brain
 
 

@@ -6,13 +6,13 @@ from datetime import datetime
 from pathlib import Path
 
 from agent.brains.local.router import AS_AN_EXAMPLE, Router
-from agent.brains.local.slots import Slots
 from agent.definition.model import Definition
 from agent.knowledge.index import KnowledgeIndex
 from agent.knowledge.passage import Passage
 from agent.knowledge.vectors import VectorCache
 from agent.language.en.words import words_in
 from agent.tools.decorator import Tool
+from agent.understanding.slots import Slots
 from memory.embeddings.embedder import Embedder
 from sameline.authoring.findings import Finding
 from sameline.evaluation.scenarios import tools_of

@@ -20,6 +20,7 @@ from agent.brains.factory import make_brain, make_writer
 from agent.definition.model import Definition
 from agent.flows.built_ins import built_in_tools
 from agent.senders import Notifier
+from agent.understanding.models import SmallModels
 from gateway.admission.media_tokens import Tokens
 from gateway.channel import Dialer
 from gateway.conversation.observer import Observer
@@ -76,6 +77,7 @@ async def running(
         notifiers = {name: _notifier(stores.database, name, each, client, inbox) for name, each in own.items()}
         crms = accounts_of(own, client, stores.database)
         embedder = await loading_embedder
+        models = SmallModels(embedder)
         changes = ChangeListener(stores)
         await stack.enter_async_context(changes.running())
 
@@ -86,7 +88,7 @@ async def running(
             name, memory_settings = definition.name, Served.of(definition).memory_settings()
             # An agent's own tool takes the place of a built-in one of the same name.
             tools = list({tool.name: tool for tool in (*built_in_tools(), *definition.tools)}.values())
-            brain = await asyncio.to_thread(make_brain, definition, tools, embedder, own[name], data.path / "vectors")
+            brain = await asyncio.to_thread(make_brain, definition, tools, models, own[name], data.path / "vectors")
             memory = TenantMemory(
                 name,
                 stores,

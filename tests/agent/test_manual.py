@@ -16,6 +16,7 @@ from agent.tools.remote.declared import DeclaredArgument, HttpTool, McpServer, M
 from memory.settings import MemoryPolicy, PromotionPolicy
 from tests.support.brains import Chat
 from tests.support.manual import DOCS, example
+from tests.support.models import small_models
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,7 @@ def brain(tmp_path_factory, embedder):
     for name, language in files.items():
         (folder / name).write_text(example(language, "tools.md" if language == "python" else "agents.md"), "utf-8")
     definition = load_definition(folder)
-    return make_brain(definition, definition.tools, embedder, LlmSettings())
+    return make_brain(definition, definition.tools, small_models(embedder), LlmSettings())
 
 
 async def test_the_conversation_goes_as_printed(brain):

@@ -32,6 +32,7 @@ from memory.tenant import TenantMemory
 from sameline.data_folder import Served
 from tests.support.conversations import Business
 from tests.support.llm import ScriptedLlm
+from tests.support.models import small_models
 from tests.support.waiting import until
 
 NAME, MOBILE, EMAIL, POSTCODE = "Jane Fictional", "+447700900123", "jane@example.com", "LS1 4AB"
@@ -78,7 +79,9 @@ class Firm(Business):
             crm=crm and Account(crm, stores.database, self.tenant),
         )
         tools = [*built_in_tools(), *definition.tools]
-        brain = make_brain(definition, tools, embedder, llm.settings(**PATIENT) if llm else LlmSettings(), cache)
+        brain = make_brain(
+            definition, tools, small_models(embedder), llm.settings(**PATIENT) if llm else LlmSettings(), cache
+        )
         notifier = Notifier(stores.database, self.tenant, self, self, self._announce)
         self.served = Tenant(definition, brain, self.memory, notifier, "s" * 40)
         self.queue = JobQueue(stores.database)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from agent.brains.local.policy import LocalPolicy
 from agent.brains.local.router import Router
-from agent.brains.local.slots import Slots
 from agent.brains.local.state import KnowledgeAnswer, LocalState, Task
 from agent.brains.protocol import BrainTurn
 from agent.definition.model import Definition
@@ -14,7 +13,9 @@ from agent.knowledge.vectors import VectorCache
 from agent.language.en.small_talk import Talk
 from agent.language.en.yes_no import yes_or_no
 from agent.tools.decorator import Tool
-from memory.embeddings.embedder import Embedder
+from agent.understanding.models import SmallModels
+from agent.understanding.slots import Slots
+from agent.understanding.values import ValueReader
 
 NOTES_KEY = "local"
 _SURE = 0.8
@@ -23,14 +24,15 @@ _TURNS_A_TASK_WAITS = 4
 
 class LocalBrain:
     def __init__(
-        self, definition: Definition, tools: Sequence[Tool], embedder: Embedder, cache: Path | None = None
+        self, definition: Definition, tools: Sequence[Tool], models: SmallModels, cache: Path | None = None
     ) -> None:
         """Blocks while the examples and the knowledge are embedded. `cache` is a folder to keep their vectors in."""
         self.tools = tools
-        vectors = VectorCache(embedder, cache / f"{definition.name}.npz" if cache else None)
+        vectors = VectorCache(models.embedder, cache / f"{definition.name}.npz" if cache else None)
         self.knowledge = KnowledgeIndex(definition.knowledge, vectors)
         self._slots = {tool.name: Slots(tool, definition.country) for tool in tools}
-        self._router = Router(self._slots, self.knowledge, vectors, embedder)
+        readers = {tool.name: ValueReader(tool, definition.country, models) for tool in tools}
+        self._router = Router(readers, self.knowledge, vectors, models)
         vectors.save()
 
     async def respond(self, turn: BrainTurn) -> AsyncIterator[str]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from agent.brains.local.router import AS_AN_EXAMPLE, Route, Router
 from agent.brains.local.slot_filling import Tasks
-from agent.brains.local.slots import Slots, Values
 from agent.brains.local.state import KnowledgeAnswer, LocalState, Task
 from agent.brains.protocol import BrainTurn
 from agent.knowledge.passage import Passage, in_parts
@@ -17,6 +16,7 @@ from agent.reply import Answer, Expectation, Link
 from agent.tools import phrases
 from agent.tools.arguments import ArgumentKind, in_words
 from agent.tools.decorator import Tool
+from agent.understanding.slots import Slots, Values
 
 HAND_OFF = "hand_off"
 END = "end_conversation"

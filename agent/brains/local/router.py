@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 
 from agent.brains.local.intents import Guess, Intents
-from agent.brains.local.slots import MAX_CHARACTERS, Slots
 from agent.knowledge.index import KnowledgeIndex
 from agent.knowledge.passage import Passage, sentences
 from agent.knowledge.vectors import VectorCache
@@ -14,9 +13,11 @@ from agent.language.en import sentence_form, small_talk
 from agent.language.en.small_talk import Talk
 from agent.tools.arguments import Argument, in_words
 from agent.tools.decorator import Tool
-from memory.embeddings.embedder import Embedder, Vectors
-from memory.text.figures import in_figures
+from agent.understanding.models import SmallModels
+from agent.understanding.values import ValueReader
+from memory.embeddings.embedder import Vectors
 
+MAX_CHARACTERS = 600
 LOOK_UP = "look_up_records"
 RECALL = "recall_conversations"
 AS_AN_EXAMPLE = 0.9
@@ -50,12 +51,12 @@ class Route:
 
 class Router:
     def __init__(
-        self, slots: Mapping[str, Slots], knowledge: KnowledgeIndex, vectors: VectorCache, embedder: Embedder
+        self, slots: Mapping[str, ValueReader], knowledge: KnowledgeIndex, vectors: VectorCache, models: SmallModels
     ) -> None:
         """Blocks."""
         self._slots = slots
         self._knowledge = knowledge
-        self._embedder = embedder
+        self._embedder = models.embedder
         tools = [one.tool for one in slots.values()]
         general = {tool.name: list(tool.examples) for tool in tools if tool.built_in and tool.examples}
         general |= {f"talk {talk}": examples for talk, examples in small_talk.EXAMPLES.items()}
@@ -135,12 +136,12 @@ class Router:
         slots = self._slots[guess.name]
         if not slots.arguments:
             return guess
-        named = {mention.argument: mention.strength for mention in slots.menu.mentions(in_figures(text))}
+        named = slots.mentioned(text, now)
         letters = sum(named.values()) / (2 if sentence_form.asks_for_information(text) else 1)
         bonus = min(_PER_LETTER_OF_A_CHOICE * letters, _MOST_FOR_CHOICES)
         # One word is enough for the tool to be taken, but not to outdo an answer that is closely matched.
         similarity = max(guess.similarity, min(guess.similarity + bonus, _LIFTED_AT_MOST))
-        several = _FOR_SEVERAL_VALUES if len(named) > 1 or len(slots.read(text, now)) > 1 else 0
+        several = _FOR_SEVERAL_VALUES if len(named) > 1 else 0
         return Guess(guess.name, guess.score + bonus + several, similarity + several)
 
     def _passage(self, text: str, vector: Vectors) -> Route | None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 
-from agent.brains.local.slots import Slots, Values
 from agent.brains.local.state import LocalState, Task
 from agent.brains.protocol import BrainTurn, ToolCall
 from agent.knowledge.passage import sentences
@@ -13,6 +12,7 @@ from agent.language.en.yes_no import yes_or_no
 from agent.reply import Answer, Expectation
 from agent.tools import phrases
 from agent.tools.arguments import Argument, ArgumentKind, in_words
+from agent.understanding.slots import Slots, Values
 from memory.text.figures import in_figures
 
 _ANSWERS = {

@@ -12,6 +12,7 @@ class Talk(StrEnum):
     ABILITIES = auto()
     QUESTION = auto()
     REPEAT = auto()
+    EXPLAIN = auto()
     CANCEL = auto()
     WAIT = auto()
     THERE = auto()
@@ -32,7 +33,8 @@ _EXAMPLES = {
     "|what do you offer?|what do you do?",
     Talk.QUESTION: "I have a question|can you help me?|can I ask you something?|I need some help|one more thing",
     Talk.REPEAT: "can you repeat that?|say that again|pardon?|sorry?|what?|what did you say?|I didn't catch that"
-    "|come again?|sorry, what was that?|repeat that please|I don't understand",
+    "|come again?|sorry, what was that?|repeat that please",
+    Talk.EXPLAIN: "what do you mean?|I don't understand|why do you need that?|what does that mean?",
     Talk.CANCEL: "cancel|cancel that|never mind|forget it|stop|start again|I've changed my mind|don't bother"
     "|leave it for now|I don't want that any more",
     Talk.WAIT: "hold on|one moment|just a second|let me check|wait a minute|hang on|let me think|bear with me",

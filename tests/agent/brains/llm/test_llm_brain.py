@@ -24,6 +24,7 @@ from tests.support.brains import Chat
 from tests.support.firm import PATIENT
 from tests.support.llama import llama_server
 from tests.support.llm import DROP, STALL, Call, Status
+from tests.support.models import small_models
 
 HOURS = "We open at eight every day."
 both_dialects = pytest.mark.parametrize("provider", ["openai", "anthropic"])
@@ -50,7 +51,9 @@ CAFE = Definition(
 def chat_with(llm, embedder, tmp_path_factory):
     def chat(provider="openai", definition=CAFE, disclosure=None, **settings):
         chosen = llm.settings(provider, **PATIENT | settings)
-        brain = make_brain(definition, definition.tools, embedder, chosen, tmp_path_factory.getbasetemp() / "vectors")
+        brain = make_brain(
+            definition, definition.tools, small_models(embedder), chosen, tmp_path_factory.getbasetemp() / "vectors"
+        )
         return Chat(brain, disclosure=disclosure)
 
     return chat
@@ -253,7 +256,7 @@ async def test_the_writer_returns_whole_text_or_raises(llm):
 
 
 def test_with_no_model_set_the_local_brain_stands_alone(embedder):
-    assert isinstance(make_brain(Definition("empty"), (), embedder, LlmSettings()), LocalBrain)
+    assert isinstance(make_brain(Definition("empty"), (), small_models(embedder), LlmSettings()), LocalBrain)
     assert make_writer(LlmSettings()) is None
     script = "import sys, agent.brains.factory; sys.exit('pydantic_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
@@ -318,7 +321,7 @@ def test_the_nodes_key_goes_only_to_the_api_that_it_was_set_for(node, tenant, ex
 async def test_a_real_llama_server_streams_a_reply(embedder, caplog):
     async with llama_server() as url:
         settings = LlmSettings(llm_base_url=url, llm_model="smollm2", llm_max_tokens=16, **PATIENT)
-        chat = Chat(make_brain(CAFE, CAFE.tools, embedder, settings))
+        chat = Chat(make_brain(CAFE, CAFE.tools, small_models(embedder), settings))
         pieces = [piece async for piece in await chat.begin("Hello, when do you open?")]
         written = await make_writer(settings)("Answer briefly.", "What is the capital of France?")
     assert "next brain" not in caplog.text

@@ -14,6 +14,7 @@ from agent.reply import Answer, Expectation
 from agent.tools.arguments import Ask, Digits, Email, Phone, Postcode
 from agent.tools.decorator import tool
 from tests.support.brains import BUILT_INS, Chat
+from tests.support.models import small_models
 
 Station = Literal["York", "Leeds", "Bath", "Edinburgh"]
 
@@ -76,7 +77,9 @@ TOOLS = (order_pizza, book_table, fare, report_parcel, call_back)
 
 @pytest.fixture(scope="module")
 def brain(embedder):
-    return LocalBrain(Definition("mixed", tools=TOOLS, knowledge=KNOWLEDGE), (*TOOLS, *BUILT_INS), embedder)
+    return LocalBrain(
+        Definition("mixed", tools=TOOLS, knowledge=KNOWLEDGE), (*TOOLS, *BUILT_INS), small_models(embedder)
+    )
 
 
 @pytest.fixture
@@ -238,7 +241,7 @@ async def test_odd_input_gets_a_reply(chat, said):
 
 
 async def test_an_agent_with_nothing_still_talks(embedder):
-    chat = Chat(LocalBrain(Definition("empty"), (), embedder))
+    chat = Chat(LocalBrain(Definition("empty"), (), small_models(embedder)))
     assert await chat.say("hello") == messages.HELLO
     assert await chat.say("do you sell tyres?", "and wheels?", "or hubcaps?") == messages.GIVING_UP
     assert await chat.say("bye") == messages.BYE
@@ -247,6 +250,6 @@ async def test_an_agent_with_nothing_still_talks(embedder):
 async def test_an_agents_own_tool_beats_built_in_ones_and_small_talk(embedder):
     greet = tool(name="greet", examples=["hello", "hi there", "good morning", "hey"], writes=False)(lambda: "Ahoy.")
     bookings = tool(name="bookings", examples=["when is my booking?"], writes=False)(lambda: "On Friday.")
-    chat = Chat(LocalBrain(Definition("own"), (greet, bookings, *BUILT_INS), embedder))
+    chat = Chat(LocalBrain(Definition("own"), (greet, bookings, *BUILT_INS), small_models(embedder)))
     assert await chat.say("hiya") == "Ahoy."
     assert await chat.say("when's my booking") == "On Friday."

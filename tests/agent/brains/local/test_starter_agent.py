@@ -7,13 +7,14 @@ from agent.brains.local.brain import LocalBrain
 from agent.definition.model import load_definition
 from agent.flows.built_ins import built_in_tools
 from tests.support.brains import Chat, built_in
+from tests.support.models import small_models
 
 
 @pytest.fixture(scope="module")
 def brain(embedder):
     definition = load_definition(Path(sameline.__file__).parent / "starter/heating")
     desk = [built_in(tool.name, tool.description, tool.examples) for tool in built_in_tools()]
-    return LocalBrain(definition, (*definition.tools, *desk), embedder)
+    return LocalBrain(definition, (*definition.tools, *desk), small_models(embedder))
 
 
 @pytest.mark.parametrize(

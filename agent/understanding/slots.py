@@ -9,7 +9,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agent.brains.local.choices import Menu
 from agent.language.en import sentence_form
 from agent.language.en.digits import SOUND_ALIKES, digit_runs
 from agent.language.en.emails import email_in
@@ -21,6 +20,7 @@ from agent.language.en.words import FUNCTION_WORDS, content_stems, stem, words_i
 from agent.language.en.yes_no import yes_or_no
 from agent.tools.arguments import Argument, ArgumentKind, arguments_of
 from agent.tools.decorator import Tool
+from agent.understanding.choices import Menu
 from memory.text.dates import Calendar, dates_in
 from memory.text.figures import Found, blank, in_figures
 
