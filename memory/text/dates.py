@@ -11,7 +11,7 @@ from memory.text.locales import MONTHS, WEEKDAYS, writes_month_first
 
 _MONTHS = [month[:3].lower() for month in MONTHS]
 _WEEKDAYS = [weekday[:3].lower() for weekday in WEEKDAYS]
-_MONTH = (
+MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
@@ -40,6 +40,10 @@ def dates_in(figures: str, calendar: Calendar) -> list[Found[date]]:
             with suppress(ValueError, OverflowError):
                 found.append(Found(read(match, calendar), *match.span()))
     return sorted(found, key=lambda day: day.start)
+
+
+def month_number(name: str) -> int:
+    return _MONTHS.index(name[:3]) + 1
 
 
 def _nearest(calendar: Calendar, candidates: list[tuple[int, int, int]]) -> date:
@@ -74,7 +78,7 @@ def _numeric(match: re.Match[str], calendar: Calendar) -> date:
 
 
 def _named_month(match: re.Match[str], calendar: Calendar) -> date:
-    return _day_of_year(calendar, match["year"], _MONTHS.index(match["month"][:3]) + 1, int(match["day"]))
+    return _day_of_year(calendar, match["year"], month_number(match["month"]), int(match["day"]))
 
 
 def _day_of_month(match: re.Match[str], calendar: Calendar) -> date:
@@ -119,8 +123,8 @@ _READERS = [
         (r"(\d{4})[-/](\d\d?)[-/](\d\d?)", _iso),
         (r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)", _numeric),
         (r"(\d\d?)/(\d\d?)()", _numeric),
-        (rf"{_ON}{_DAY}(?: of |[ -])?{_MONTH}\b{_YEAR}", _named_month),
-        (rf"{_ON}{_MONTH}\.? {_DAY}\b(?! ?[ap]\.?m|:){_YEAR}", _named_month),
+        (rf"{_ON}{_DAY}(?: of |[ -])?{MONTH}\b{_YEAR}", _named_month),
+        (rf"{_ON}{MONTH}\.? {_DAY}\b(?! ?[ap]\.?m|:){_YEAR}", _named_month),
         (
             rf"{_ON}(?:the )?(?<!\ba )(?<!\b1 )(?P<day>\d\d?)(?:st|nd|rd|th)(?P<next> of next month)?"
             r"(?! (?:1|floor|time|option|class|of all)\b)",
