@@ -1,8 +1,38 @@
 """The small models that understanding runs on. A node has one of each, whatever the number of its agents."""
 
+import threading
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from memory.embeddings import spans
 from memory.embeddings.embedder import Embedder
+
+Model = TypeVar("Model")
 
 
 class SmallModels:
-    def __init__(self, embedder: Embedder) -> None:
+    """A model loads when it is first asked for, which blocks: take it while an agent is made, not during a turn."""
+
+    def __init__(self, embedder: Embedder, span_model: str = spans.DEFAULT_MODEL) -> None:
         self.embedder = embedder
+        self._spans = _Once(lambda: spans.Spans(span_model))
+
+    @property
+    def spans(self) -> spans.Spans:
+        return self._spans.get()
+
+    def load_all(self) -> None:
+        self._spans.get()
+
+
+class _Once(Generic[Model]):
+    def __init__(self, load: Callable[[], Model]) -> None:
+        self._load = load
+        self._lock = threading.Lock()
+        self._model: Model | None = None
+
+    def get(self) -> Model:
+        with self._lock:
+            if self._model is None:
+                self._model = self._load()
+            return self._model

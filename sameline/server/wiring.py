@@ -77,7 +77,7 @@ async def running(
         notifiers = {name: _notifier(stores.database, name, each, client, inbox) for name, each in own.items()}
         crms = accounts_of(own, client, stores.database)
         embedder = await loading_embedder
-        models = SmallModels(embedder)
+        models = SmallModels(embedder, settings.span_model)
         changes = ChangeListener(stores)
         await stack.enter_async_context(changes.running())
 
