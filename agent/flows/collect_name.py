@@ -5,6 +5,7 @@ from functools import partial
 from agent.flows.yes_no import after
 from agent.language.en import messages, statements
 from agent.language.en.digits import digits_in
+from agent.language.en.names import name_given, names_spelled
 from agent.language.en.phones import phone_in
 from agent.language.en.yes_no import yes_or_no
 from agent.reply import Answer, Expectation
@@ -35,7 +36,7 @@ def missing_introduction(context: TurnContext) -> ScriptedReply | None:
 
 
 async def _answered_name(tries: int, context: TurnContext) -> Outcome:
-    if name := statements.name_given(context.text, asked=True):
+    if name := name_given(context.text, asked=True):
         await note_name(context, name)
         return ResumePending(messages.THANKS)
     if _declines(context.text) or (tries > 1 and "?" not in context.text):
@@ -72,9 +73,9 @@ def ask_who_answered(reason: str) -> ScriptedReply:
 
     async def answered(tries: int, context: TurnContext) -> Outcome:
         identity = context.conversation.identity
-        names = statements.names_spelled(context.text, identity.claims[-1].name) if identity.claims else []
+        names = names_spelled(context.text, identity.claims[-1].name) if identity.claims else []
         theirs = [name for name in names for pack in identity.packs.values() if is_name(name, pack.name)]
-        if name := theirs[0] if theirs else statements.name_given(context.text, asked=True):
+        if name := theirs[0] if theirs else name_given(context.text, asked=True):
             await note_name(context, name)
         if context.conversation.identity.decide().customer_id:
             context.recalled = True

@@ -4,6 +4,7 @@ from agent.flows import consent, verification
 from agent.flows.collect_name import note_name
 from agent.language.en import messages, statements
 from agent.language.en.digits import digits_in
+from agent.language.en.names import name_given, only_introduces
 from agent.reply import Answer, Expectation
 from agent.state import Outcome, PendingToolCall, ResumePending, ScriptedReply, TurnContext
 
@@ -49,12 +50,12 @@ async def _from_a_stranger(context: TurnContext, answering_brain: bool) -> Outco
         return _run(context, "recall_conversations")
     if not answering_brain and statements.reference_in(text) and statements.is_about_a_reference(text):
         return _run(context, "look_up_records")
-    if not (name := statements.name_given(text, asked=False)):
+    if not (name := name_given(text, asked=False)):
         return None
     await note_name(context, name)
     if answering_brain:
         return None
-    if statements.only_introduces(text, name):
+    if only_introduces(text, name):
         return ScriptedReply(f"{messages.THANKS} {messages.HOW_CAN_I_HELP}")
     return await verification.take_details(context) if verification.only_offers_details(context, name) else None
 

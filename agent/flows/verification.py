@@ -8,6 +8,7 @@ from agent.flows.yes_no import after, saying, yes_no
 from agent.language.en import messages, statements
 from agent.language.en.digits import digit_runs, digits_in
 from agent.language.en.emails import email_in
+from agent.language.en.names import name_given, names_spelled, only_introduces
 from agent.language.en.phones import phone_in
 from agent.language.en.postcodes import postcode_in
 from agent.language.en.yes_no import yes_or_no
@@ -68,7 +69,7 @@ async def try_reference(context: TurnContext) -> bool | None:
 
 def only_offers_details(context: TurnContext, name: str) -> bool:
     """The words hold a name and something to check it by, and no other business."""
-    return _with_details(_Given(name), "details", context) != _Given(name) and statements.only_introduces(
+    return _with_details(_Given(name), "details", context) != _Given(name) and only_introduces(
         context.text, name, details=True
     )
 
@@ -133,7 +134,7 @@ async def _answered(given: _Given, asked: str, context: TurnContext) -> Outcome:
 
 def _with_details(given: _Given, asked: str, context: TurnContext) -> _Given:
     text, country = context.text, context.conversation.definition.country
-    name = statements.name_given(text, asked=asked in ("name", "surname"))
+    name = name_given(text, asked=asked in ("name", "surname"))
     if name and asked == "surname" and " " not in name:
         name = f"{given.name} {name}"
     own_number = yes_or_no(text) if asked == "own number" else None
@@ -204,7 +205,7 @@ async def _answered_code(given: _Given, context: TurnContext) -> Outcome:
         return ScriptedReply(f"{messages.OKAY} {messages.ANYTHING_ELSE}")
     if (
         len(context.text.split()) <= _SHORT_ANSWER_WORDS
-        and (name := statements.name_given(context.text, asked=True))
+        and (name := name_given(context.text, asked=True))
         and " " in name
     ):
         return await _answered(replace(given, name=None), "name", context)
@@ -234,7 +235,7 @@ async def _answered_spelling(given: _Given, tries: int, context: TurnContext) ->
     holder = context.conversation.step_up.like_name
     if holder is None or statements.gives_up(context.text):
         return ScriptedReply(messages.CANNOT_VERIFY)
-    if any(is_name(name, holder.name) for name in statements.names_spelled(context.text, given.name or "")):
+    if any(is_name(name, holder.name) for name in names_spelled(context.text, given.name or "")):
         return await _name_settled(replace(given, name=holder.name), context)
     if tries > 1:
         return ScriptedReply(messages.CANNOT_VERIFY)
