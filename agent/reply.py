@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Protocol
+
+from pydantic_core import to_jsonable_python
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,27 @@ class File:
     name: str
 
 
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+@dataclass(init=False)
+class Next:
+    """The tool to go on to, or its name, with the values that are already known: `Next(book, boiler="combi")`."""
+
+    tool: str
+    values: dict[str, Any]
+    """As JSON."""
+
+    def __init__(self, tool: _Named | str, /, **values: Any) -> None:
+        name = tool if isinstance(tool, str) else getattr(tool, "name", None)
+        if not isinstance(name, str):
+            raise TypeError("Next takes a function that has @tool on it, or a tool's name")
+        self.tool = str(name)
+        self.values = to_jsonable_python(values, fallback=str)
+
+
 @dataclass(frozen=True)
 class Reply:
     """A tool may return one of these in place of a string."""
@@ -33,6 +57,7 @@ class Reply:
     cards: tuple[Card, ...] = ()
     files: tuple[File, ...] = ()
     choices: tuple[str, ...] = ()
+    next: Next | None = None
 
 
 @dataclass(frozen=True)

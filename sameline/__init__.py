@@ -5,36 +5,60 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agent.guardrails.checks import Seen, guardrail
-    from agent.reply import Card, File, Link, Reply
-    from agent.tools.arguments import Ask, CardNumber, Digits, Email, Phone, Postcode, SecurityCode
+    from agent.language.en.when import When
+    from agent.reply import Card, File, Link, Next, Reply
+    from agent.tools.arguments import (
+        Address,
+        Ask,
+        BirthDate,
+        CardNumber,
+        Choices,
+        Digits,
+        Email,
+        Name,
+        Phone,
+        Postcode,
+        SecurityCode,
+    )
     from agent.tools.context import Context
     from agent.tools.decorator import tool
+    from agent.tools.steering import Refuse, Retry
     from memory.records.store import Record
 
 __all__ = [
+    "Address",
     "Ask",
+    "BirthDate",
     "Card",
     "CardNumber",
+    "Choices",
     "Context",
     "Digits",
     "Email",
     "File",
     "Link",
+    "Name",
+    "Next",
     "Phone",
     "Postcode",
     "Record",
+    "Refuse",
     "Reply",
+    "Retry",
     "SecurityCode",
     "Seen",
+    "When",
     "guardrail",
     "tool",
 ]
 
 _HOMES = (
     "agent.reply",
+    "agent.language.en.when",
     "agent.tools.arguments",
     "agent.tools.context",
     "agent.tools.decorator",
+    "agent.tools.steering",
     "agent.guardrails.checks",
 )
 

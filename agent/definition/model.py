@@ -148,7 +148,7 @@ def load_definition(folder: Path | str, *, in_worker: bool = False) -> Definitio
     settings = file.parse(AgentFile)
     guardrails = file.path.with_name("guardrails.py")
     paths = _tools_file(file, settings.tools), guardrails if guardrails.exists() else None
-    code = load_in_worker(settings.country, *paths) if in_worker else load_code(*paths)
+    code = load_in_worker(settings.country, *paths) if in_worker else load_code(*paths, country=settings.country)
     try:
         return _definition(file, settings, code, read_at_ns)
     except BaseException:

@@ -13,7 +13,7 @@ from typing import Any
 from uuid import uuid4
 
 from agent.guardrails.checks import Check
-from agent.tools.decorator import Tool
+from agent.tools.decorator import Tool, for_country
 from memory.errors import SetupError
 
 OUR_PACKAGES = ("adapters", "agent", "bench", "gateway", "memory")
@@ -29,9 +29,10 @@ class Code:
     """Ends its process, if it has one."""
 
 
-def load_code(tools: Path | None, guardrails: Path | None) -> Code:
+def load_code(tools: Path | None, guardrails: Path | None, *, country: str = "GB") -> Code:
     """Into this process."""
-    return Code(load_tools(tools) if tools else (), load_checks(guardrails) if guardrails else ())
+    local = tuple(for_country(tool, country) for tool in load_tools(tools)) if tools else ()
+    return Code(local, load_checks(guardrails) if guardrails else ())
 
 
 def load_tools(path: Path) -> tuple[Tool, ...]:

@@ -1,8 +1,9 @@
 """The types that a tool's arguments may have, and the markers that say how to ask for them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, StrEnum, auto
 from types import NoneType, UnionType
@@ -16,6 +17,7 @@ from agent.language.en.digits import digits_in
 from agent.language.en.emails import email_in
 from agent.language.en.phones import phone_in
 from agent.language.en.postcodes import postcode_in
+from agent.language.en.when import When
 from memory.text.redaction import CARD, SECURITY_CODE
 
 
@@ -33,7 +35,15 @@ class ArgumentKind(StrEnum):
     PHONE = auto()
     CARD_NUMBER = auto()
     SECURITY_CODE = auto()
+    NAME = auto()
+    BIRTH_DATE = auto()
+    ADDRESS = auto()
+    WHEN = auto()
     TEXT = auto()
+
+
+CANNOT_BE_OFFERED = (ArgumentKind.BOOLEAN, ArgumentKind.WHEN, ArgumentKind.CARD_NUMBER, ArgumentKind.SECURITY_CODE)
+MAX_AGE_YEARS = 120
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,21 @@ class Ask:
     """The question that gets this argument from the customer: `Annotated[int, Ask("How many bedrooms?")]`."""
 
     question: str
+
+
+@dataclass(frozen=True)
+class Offered:
+    """Marks an argument whose values are loaded during the conversation, by a hook in `Tool.choices`."""
+
+
+@dataclass(frozen=True)
+class Choices(Offered):
+    """The function that lists what this argument may be: `Annotated[str, Choices(my_visits)]`.
+
+    It may take `ctx` and the tool's other arguments. It returns values, or a dict from each to how it is said.
+    """
+
+    function: Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -66,6 +91,26 @@ def _email(text: str) -> str:
     return _required(email_in(text), "an e-mail address")
 
 
+def _name(text: str) -> str:
+    name = " ".join(text.split()).strip(",;: ")
+    return _required(name if len(name) <= 100 and any(map(str.isalpha, name)) else None, "a name")
+
+
+def _address(text: str) -> str:
+    lines = (" ".join(line.split()).strip(",; ") for line in text.splitlines())
+    address = ", ".join(filter(None, lines))
+    return _required(address if len(address) <= 300 and any(map(str.isalpha, address)) else None, "an address")
+
+
+def _birth_date(day: date) -> date:
+    today = (datetime.now(UTC) + timedelta(hours=14)).date()  # Wherever it is latest, since a baby may be born there.
+    if day > today:
+        raise ValueError("a date of birth is in the past")
+    if (day.year + MAX_AGE_YEARS, day.month, day.day) < (today.year, today.month, today.day):
+        raise ValueError(f"that is over {MAX_AGE_YEARS} years ago")
+    return day
+
+
 def _country(info: ValidationInfo) -> str:
     """Validate with `context={"country": ...}`, so that local forms are read as the agent's country writes them."""
     return str((info.context or {}).get("country", "GB"))
@@ -80,6 +125,9 @@ def _required(value: str | None, what: str) -> str:
 Postcode = Annotated[str, ArgumentKind.POSTCODE, AfterValidator(_postcode)]
 Phone = Annotated[str, ArgumentKind.PHONE, AfterValidator(_phone)]
 Email = Annotated[str, ArgumentKind.EMAIL, AfterValidator(_email)]
+Name = Annotated[str, ArgumentKind.NAME, AfterValidator(_name)]
+Address = Annotated[str, ArgumentKind.ADDRESS, AfterValidator(_address)]
+BirthDate = Annotated[date, ArgumentKind.BIRTH_DATE, AfterValidator(_birth_date)]
 CardNumber = Annotated[
     str,
     ArgumentKind.CARD_NUMBER,
@@ -108,11 +156,12 @@ _PLAIN_KINDS = {
     date: ArgumentKind.DATE,
     time: ArgumentKind.TIME,
     datetime: ArgumentKind.DATETIME,
+    When: ArgumentKind.WHEN,
     str: ArgumentKind.TEXT,
 }
 SUPPORTED = (
     "str, int, float, Decimal, bool, date, time, datetime, a Literal, an Enum, "
-    "Postcode, Email, Phone, CardNumber, SecurityCode"
+    "Name, BirthDate, Address, When, Postcode, Email, Phone, CardNumber, SecurityCode"
 )
 
 
@@ -128,6 +177,8 @@ class Argument:
     """A list of its kind."""
     ask: str | None = None
     digits: int | None = None
+    offered: bool = False
+    """Its choices are loaded during the conversation."""
 
     @property
     def label(self) -> str:
@@ -156,11 +207,30 @@ def arguments_of(model: type[BaseModel]) -> tuple[Argument, ...]:
     return tuple(_argument(name, field) for name, field in model.model_fields.items())
 
 
-def _argument(name: str, field: FieldInfo) -> Argument:
+def choice_functions(model: type[BaseModel]) -> dict[str, Callable[..., Any]]:
+    return {
+        name: marker.function
+        for name, field in model.model_fields.items()
+        for marker in _one_value(field)[1]
+        if isinstance(marker, Choices)
+    }
+
+
+def value_type(field: FieldInfo) -> Any:
+    """The type of one of its values, with no validator or bound."""
+    return _one_value(field)[0]
+
+
+def _one_value(field: FieldInfo) -> tuple[Any, list[Any], bool]:
+    """Its type and markers, and whether the argument is a list of them."""
     annotation, markers = _unwrap(field.annotation, list(field.metadata))
-    many = get_origin(annotation) is list
-    if many:
-        annotation, markers = _unwrap(get_args(annotation)[0], markers)
+    if get_origin(annotation) is list:
+        return *_unwrap(get_args(annotation)[0], markers), True
+    return annotation, markers, False
+
+
+def _argument(name: str, field: FieldInfo) -> Argument:
+    annotation, markers, many = _one_value(field)
     choices: tuple[Any, ...] = ()
     if get_origin(annotation) is Literal:
         choices = tuple(choice for choice in get_args(annotation) if choice is not None)
@@ -176,7 +246,8 @@ def _argument(name: str, field: FieldInfo) -> Argument:
         else next((marker for marker in markers if isinstance(marker, ArgumentKind)), kind)
     )
     ask = next((marker.question for marker in markers if isinstance(marker, Ask)), None)
-    return Argument(name, kind, field.is_required(), choices, many, ask, digits)
+    offered = any(isinstance(marker, Offered) for marker in markers)
+    return Argument(name, kind, field.is_required(), choices, many, ask, digits, offered)
 
 
 def _unwrap(annotation: Any, markers: list[Any]) -> tuple[Any, list[Any]]:

@@ -5,19 +5,20 @@ import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import Any, get_type_hints, overload
+from dataclasses import dataclass, field, replace
+from typing import Any, overload
 
-from pydantic import BaseModel, ConfigDict, PydanticUserError, create_model
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from agent.reply import Reply
 from agent.safe_errors import where
-from agent.tools.arguments import SUPPORTED, arguments_of, in_words
+from agent.tools.arguments import choice_functions, in_words
 from agent.tools.context import Context
-from memory.errors import SetupError
-
-Function = Callable[..., Any]
+from agent.tools.known_values import known_values, taken_model
+from agent.tools.offers import fitted
+from agent.tools.signatures import Function, mistake, read_hook, read_signature
+from agent.tools.steering import Hook, Offers, Refuse, Retry, offers_of
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 """What LLM providers accept."""
@@ -42,9 +43,9 @@ class OutcomeUnknown(ToolFailed):
         super().__init__(reason, "It gave no answer.")
 
 
-def failure_of(error: BaseException) -> ToolFailed:
+def failure_of(error: BaseException) -> ToolFailed | Retry | Refuse:
     """What an exception from a tool's own code means. Each HTTP library has its own class for a lost answer."""
-    if isinstance(error, ToolFailed):
+    if isinstance(error, ToolFailed | Retry | Refuse):
         return error
     names = " ".join(each.__name__ for each in type(error).__mro__)
     lost = re.search(r"Timeout|Disconnected|ConnectionReset|RemoteProtocol|ReadError|IncompleteRead", names)
@@ -71,6 +72,10 @@ class Tool:
     """The file and line of one that is declared in agent.yaml."""
     refusals: Callable[[Mapping[str, Any]], Awaitable[Mapping[str, str]]] | None = None
     """For validators that `arguments` lacks, since they are the agent's own code: why each argument is refused."""
+    prepare: Hook | None = None
+    """Checks the values before the read-back, and may word it."""
+    choices: Mapping[str, Hook] = field(default_factory=dict)
+    """By argument: what loads the values that it may take."""
 
 
 @overload
@@ -87,6 +92,7 @@ def tool(
     needs_name: bool = False,
     timeout_s: float = 10.0,
     name: str | None = None,
+    prepare: Function | None = None,
 ) -> Callable[[Function], Tool]: ...
 
 
@@ -101,34 +107,38 @@ def tool(
     needs_name: bool = False,
     timeout_s: float = 10.0,
     name: str | None = None,
+    prepare: Function | None = None,
 ) -> Tool | Callable[[Function], Tool]:
     """Make a function something that the agent can do. Its docstring says what, and its annotations what to ask for.
 
     `examples` are things that a customer might say to ask for it. A tool is taken to have a side effect, unless
     `writes=False` says that it only reads. `confirm` reads the arguments back first. `verified` needs the recall
-    threshold. `needs_name` first asks who is speaking.
+    threshold. `needs_name` first asks who is speaking. `prepare` takes any of the arguments and runs before the
+    read-back: it may raise `Retry` or `Refuse`, and returns the read-back or None.
     """
 
     def decorate(function: Function) -> Tool:
         tool_name = name or function.__name__
         if not NAME.fullmatch(tool_name):
-            raise _mistake(function, f"is named {tool_name!r}. Use up to 64 letters, digits, _ and -.")
+            raise mistake(function, f"is named {tool_name!r}. Use up to 64 letters, digits, _ and -.")
         if isinstance(examples, str) or not all(isinstance(example, str) and example.strip() for example in examples):
-            raise _mistake(function, 'has examples that are not a list of sentences. Write examples=["...", "..."].')
+            raise mistake(function, 'has examples that are not a list of sentences. Write examples=["...", "..."].')
         if not isinstance(timeout_s, int | float) or timeout_s <= 0:
-            raise _mistake(function, "has a timeout_s that is not a number of seconds above 0.")
-        context_name, arguments = _read_signature(function, tool_name)
+            raise mistake(function, "has a timeout_s that is not a number of seconds above 0.")
+        context_name, arguments = read_signature(function, tool_name)
         return Tool(
             name=tool_name,
             description=inspect.getdoc(function) or in_words(tool_name).capitalize(),
             arguments=arguments,
-            call=_caller(function, context_name),
+            call=_caller(function, context_name, arguments),
             examples=tuple(examples),
             writes=writes,
             confirm=confirm,
             verified=verified,
             needs_name=needs_name,
             timeout_s=timeout_s,
+            prepare=None if prepare is None else _hook(function, arguments, prepare),
+            choices={key: _hook(function, arguments, load, key) for key, load in choice_functions(arguments).items()},
         )
 
     if function is not None and not callable(function):
@@ -136,45 +146,74 @@ def tool(
     return decorate(function) if function else decorate
 
 
-def _read_signature(function: Function, tool_name: str) -> tuple[str | None, type[BaseModel]]:
-    """The name of the parameter that takes the `Context`, and a model of the others."""
+def for_country(tool: Tool, country: str) -> Tool:
+    """With hooks that read local numbers and postcodes as that country writes them."""
+
+    def local(hook: Hook) -> Hook:
+        return replace(hook, call=replace(hook.call, country=country)) if isinstance(hook.call, _HookCall) else hook
+
+    choices = {name: local(hook) for name, hook in tool.choices.items()}
+    return replace(tool, prepare=tool.prepare and local(tool.prepare), choices=choices)
+
+
+def checked_retry(retry: Retry, arguments: type[BaseModel]) -> Retry | ToolFailed:
+    if retry.argument not in arguments.model_fields:
+        has = ", ".join(arguments.model_fields) or "none"
+        return ToolFailed(f"it raised a Retry whose first value is not one of its arguments ({has}): {where(retry)}")
+    retry.offers = fitted(retry.offers, arguments, retry.argument)
+    return retry
+
+
+def checked_offers(choices: object, arguments: type[BaseModel], name: str) -> Offers:
     try:
-        hints = get_type_hints(function, include_extras=True)
-    except NameError as error:
-        raise _mistake(function, f"has an annotation that cannot be read: {error}. Import it.") from error
-    context_name = None
-    fields: dict[str, Any] = {}
-    for name, parameter in inspect.signature(function).parameters.items():
-        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-            raise _mistake(function, f"takes {name} by position or with a star. Give each argument a plain name.")
-        if hints.get(name) is Context or (name == "ctx" and name not in hints):
-            context_name = name
-        elif name not in hints:
-            raise _mistake(function, f"does not say what {name} is. Annotate it, as in `{name}: str`.")
-        elif name.startswith("_") or hasattr(BaseModel, name):
-            raise _mistake(function, f"has an argument called {name}, which is a reserved name. Rename it.")
-        else:
-            fields[name] = (hints[name], ... if parameter.default is parameter.empty else parameter.default)
-    for name, field in fields.items():
-        try:
-            arguments_of(create_model(tool_name, **{name: field}))
-        except (TypeError, PydanticUserError) as error:
-            fix = f"Use one of {SUPPORTED}, or a list of one. Digits goes on a str."
-            raise _mistake(function, f"gives {name} a type that a customer cannot say. {fix}") from error
-    return context_name, arguments_model(tool_name, fields)
+        given = offers_of(choices)
+    except TypeError:
+        raise ToolFailed(f"the Choices of {name} are a {type(choices).__name__}, and not a list or a dict") from None
+    offers = fitted(given, arguments, name)
+    if given and not offers:
+        raise ToolFailed(f"none of the choices for {name} is of that argument's type")
+    return offers
 
 
-def arguments_model(tool_name: str, fields: Mapping[str, Any]) -> type[BaseModel]:
-    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=())
-    return create_model(tool_name, __config__=config, **fields)
-
-
-def _caller(function: Function, context_name: str | None) -> Call:
+def _caller(function: Function, context_name: str | None, model: type[BaseModel]) -> Call:
     async def call(context: Context, arguments: Mapping[str, Any]) -> str | Reply:
         keywords = {**arguments, context_name: context} if context_name else arguments
-        return _as_reply(await run_function(function, **keywords))
+        try:
+            return _as_reply(await run_function(function, **keywords))
+        except Retry as retry:
+            raise checked_retry(retry, model) from None
 
     return call
+
+
+def _hook(function: Function, arguments: type[BaseModel], hook: Function, choosing: str | None = None) -> Hook:
+    signature = read_hook(function, arguments, hook, choosing)
+    taken = taken_model(arguments, signature.takes)
+    return Hook(signature.needs, signature.takes, _HookCall(hook, signature.context_name, arguments, taken, choosing))
+
+
+@dataclass(frozen=True)
+class _HookCall:
+    function: Function
+    context_name: str | None
+    arguments: type[BaseModel]
+    taken: type[BaseModel]
+    choosing: str | None
+    country: str = "GB"
+
+    async def __call__(self, context: Context, values: Mapping[str, Any]) -> str | Offers | None:
+        keywords = known_values(self.arguments, self.taken, values, self.country)
+        if self.context_name:
+            keywords[self.context_name] = context
+        try:
+            result = await run_function(self.function, **keywords)
+        except Retry as retry:
+            raise checked_retry(retry, self.arguments) from None
+        if self.choosing:
+            return checked_offers(result, self.arguments, self.choosing)
+        if not isinstance(result, str | None):
+            raise ToolFailed(f"its prepare function returned a {type(result).__name__}, and not a str or None")
+        return str(result or "").strip() or None
 
 
 async def run_function(function: Function, /, *arguments: Any, **keywords: Any) -> Any:
@@ -211,8 +250,3 @@ def _as_reply(result: object) -> str | Reply:
     if result is None:
         return "Done."
     return to_json(result, fallback=str).decode().strip('"')
-
-
-def _mistake(function: Function, problem: str) -> SetupError:
-    code = inspect.unwrap(function).__code__
-    return SetupError(f"{code.co_filename}, line {code.co_firstlineno}: the tool {function.__name__} {problem}")

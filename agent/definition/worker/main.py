@@ -21,11 +21,12 @@ from pydantic_core import to_jsonable_python
 
 from agent.definition.python_loader import Code, load_code
 from agent.definition.worker.messages import LENGTH, MAX_CALLS, Message, packed
-from agent.definition.worker.portable import portable
+from agent.definition.worker.portable import hooks_of, portable
 from agent.guardrails.checks import Seen
 from agent.safe_errors import where
 from agent.tools.context import Context
 from agent.tools.decorator import OutcomeUnknown, failure_of, outlasting_threads, run_function
+from agent.tools.steering import Refuse, Retry
 from memory.errors import NotVerified, SetupError, StoreUnavailable
 
 
@@ -97,10 +98,10 @@ class _Worker:
 
     async def _answer(self, verb: str, number: int, arguments: Message) -> None:
         outlasting_threads.set(True)
-        work: Any = {"call": self._call, "validate": self._validate, "check": self._check}[verb]
+        work: Any = {"call": self._call, "hook": self._hook, "validate": self._validate, "check": self._check}[verb]
         try:
             self._gateway.send("returned", number, await work(number, *arguments))
-        except (NotVerified, StoreUnavailable) as error:
+        except (NotVerified, StoreUnavailable, Retry, Refuse) as error:
             self._gateway.send("raised", number, error)
         except BaseException as error:
             failure = failure_of(error)
@@ -111,6 +112,10 @@ class _Worker:
     async def _call(self, number: int, name: str, context: Context, arguments: Mapping[str, Any]) -> Any:
         context = replace(context, records=_Records(self._gateway, number))
         return await self._tools[name].call(context, dict(self._validated(name, arguments)))
+
+    async def _hook(self, number: int, name: str, key: str | None, context: Context, values: Mapping[str, Any]) -> Any:
+        context = replace(context, records=_Records(self._gateway, number))
+        return await hooks_of(self._tools[name])[key].call(context, values)
 
     async def _validate(self, number: int, name: str, arguments: Mapping[str, Any]) -> dict[str, str]:
         try:
@@ -159,7 +164,7 @@ def main(descriptor: str, country: str, tools: str, guardrails: str) -> None:
     logging.captureWarnings(True)
     threading.Thread(target=_listen, args=(connection, gateway, loop, workers), daemon=True).start()
     try:
-        code = load_code(Path(tools) if tools else None, Path(guardrails) if guardrails else None)
+        code = load_code(Path(tools) if tools else None, Path(guardrails) if guardrails else None, country=country)
     except SetupError as error:
         return gateway.send("raised", 0, error)
     workers.append(_Worker(gateway, code, country))

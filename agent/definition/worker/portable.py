@@ -10,13 +10,16 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import Field, StringConstraints
 from pydantic.fields import FieldInfo
 
+from agent.tools.arguments import Choices, Offered
 from agent.tools.decorator import Tool
+from agent.tools.steering import Hook
 
 _KNOWN_TO_BOTH = {
     *("agent", "annotated_types", "builtins", "copyreg", "datetime", "decimal", "pydantic", "pydantic_core", "re"),
     *("typing", "_operator"),
 }
 _STRING_CONSTRAINTS = {field.name for field in fields(StringConstraints)}
+_CODE = ("arguments", "call", "refusals", "prepare", "choices")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class PortableTool:
     descriptions: dict[str, str | None]
     has_own_validators: bool
     """They stay in the worker, which has to be asked."""
+    hooks: dict[str | None, tuple[tuple[str, ...], tuple[str, ...]]]
+    """What each needs and takes, keyed as in `hooks_of`."""
 
     def fields(self) -> dict[str, Any]:
         return {
@@ -41,7 +46,7 @@ def portable(tool: Tool) -> PortableTool:
     arguments: dict[str, FieldInfo] = tool.arguments.model_fields
     left_behind: list[Any] = []
     return PortableTool(
-        options={name: value for name, value in vars(tool).items() if name not in ("arguments", "call", "refusals")},
+        options={name: value for name, value in vars(tool).items() if name not in _CODE},
         annotations={name: _annotated(each.annotation, each.metadata, left_behind) for name, each in arguments.items()},
         defaults={
             name: _plain(each.get_default(call_default_factory=True))
@@ -50,7 +55,13 @@ def portable(tool: Tool) -> PortableTool:
         },
         descriptions={name: each.description for name, each in arguments.items()},
         has_own_validators=bool(left_behind),
+        hooks={key: (hook.needs, hook.takes) for key, hook in hooks_of(tool).items()},
     )
+
+
+def hooks_of(tool: Tool) -> dict[str | None, Hook]:
+    """By the argument whose choices it loads. `prepare` is under None."""
+    return {key: hook for key, hook in [(None, tool.prepare), *tool.choices.items()] if hook}
 
 
 def _annotation(annotation: Any, left_behind: list[Any]) -> Any:
@@ -67,9 +78,11 @@ def _annotation(annotation: Any, left_behind: list[Any]) -> Any:
 
 
 def _annotated(annotation: Any, markers: list[Any], left_behind: list[Any]) -> Any:
-    kept = []
+    kept: list[Any] = []
     for marker in (each for given in markers for each in (given.metadata if isinstance(given, FieldInfo) else [given])):
-        if _can_travel(marker):
+        if isinstance(marker, Choices):
+            kept.append(Offered())
+        elif _can_travel(marker):
             kept.append(marker)
         elif (options := getattr(marker, "__dict__", None)) and options.keys() <= _STRING_CONSTRAINTS:
             kept.append(StringConstraints(**options))  # `Field(pattern=...)` keeps it in a class that has no name.

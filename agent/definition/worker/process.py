@@ -64,7 +64,7 @@ class WorkerProcess:
         return any(now - at > STUCK_AFTER_S for at in self._given_up.values())
 
     async def ask(self, verb: str, *arguments: Any, records: Records | None = None) -> Any:
-        """Raises `ToolFailed`, or what `records` raised."""
+        """Raises `ToolFailed`, `Retry`, `Refuse`, or what `records` raised."""
         if len(self._calls) + len(self._given_up) >= MAX_CALLS:
             raise ToolFailed(f"{MAX_CALLS} calls of this agent's Python are still running")
         async with self._connecting:

@@ -17,7 +17,9 @@ from agent.definition.worker.portable import PortableTool
 from agent.definition.worker.process import WorkerProcess
 from agent.guardrails.checks import Check, Seen
 from agent.tools.context import Context, Records
-from agent.tools.decorator import Tool, ToolFailed, arguments_model
+from agent.tools.decorator import Tool, ToolFailed
+from agent.tools.signatures import arguments_model
+from agent.tools.steering import Hook
 from memory.errors import SetupError
 
 log = logging.getLogger(__name__)
@@ -52,16 +54,14 @@ class _Supervisor:
 
     def tool(self, described: PortableTool) -> Tool:
         name = described.options["name"]
-
-        async def call(context: Context, arguments: Mapping[str, Any]) -> Any:
-            travelling = replace(context, records=None)  # type: ignore[arg-type]
-            return await self._ask("call", name, travelling, arguments, records=context.records)
-
+        hooks = {key: Hook(*hook, partial(self._run, ("hook", name, key))) for key, hook in described.hooks.items()}
         return Tool(
             **described.options,
             arguments=arguments_model(name, described.fields()),
-            call=call,
+            call=partial(self._run, ("call", name)),
             refusals=partial(self._ask, "validate", name) if described.has_own_validators else None,
+            prepare=hooks.get(None),
+            choices={key: hook for key, hook in hooks.items() if key},
         )
 
     async def check(self, place: int, seen: Seen) -> Any:
@@ -71,6 +71,10 @@ class _Supervisor:
         self._closed = True
         for worker in (self.worker, *self._retired):
             worker.kill()
+
+    async def _run(self, what: tuple[Any, ...], context: Context, values: Mapping[str, Any]) -> Any:
+        travelling = replace(context, records=None)  # type: ignore[arg-type]
+        return await self._ask(*what, travelling, dict(values), records=context.records)
 
     async def _ask(self, verb: str, *arguments: Any, records: Records | None = None) -> Any:
         if not self._closed and (not self.worker.is_alive or self.worker.is_stuck):

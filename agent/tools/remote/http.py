@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel
 from pydantic_core import to_jsonable_python
 
 from agent.tools.context import Context
-from agent.tools.decorator import Call, OutcomeUnknown, Tool, ToolFailed, arguments_model
+from agent.tools.decorator import Call, OutcomeUnknown, Tool, ToolFailed
 from agent.tools.remote.answers import MAX_RESULT_BYTES, Answers
 from agent.tools.remote.declared import DeclaredTool, HttpTool
 from agent.tools.remote.fields import field_of, is_plain_name
@@ -29,6 +29,7 @@ from agent.tools.remote.templates import (
     read_tree,
     read_url,
 )
+from agent.tools.signatures import arguments_model
 from agent.yaml_loader import Place
 
 NEEDS_VERIFYING = "only a verified customer has a {customer_id}. Take out `verified: false`."

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from agent.tools.arguments import in_words
 from agent.tools.context import Context
-from agent.tools.decorator import Tool, ToolFailed, arguments_model
+from agent.tools.decorator import Tool, ToolFailed
 from agent.tools.remote.answers import Answers
 from agent.tools.remote.declared import DeclaredArgument, McpServer, McpTool
 from agent.tools.remote.fields import Schema, described_by, field_of, is_plain_name, structure_field, without_references
@@ -26,6 +26,7 @@ from agent.tools.remote.templates import (
     read_tree,
     read_url,
 )
+from agent.tools.signatures import arguments_model
 from agent.yaml_loader import Place, did_you_mean
 from memory.errors import SetupError
 
