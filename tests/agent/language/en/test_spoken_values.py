@@ -55,8 +55,8 @@ def test_any_code_said_digit_by_digit_comes_back(code, between):
 @pytest.mark.parametrize(
     "said",
     [
-        "Yes.", "yeah sure", "yes, that was me and I'd like to book", "That’s right", "go ahead", "Um, okay.",
-        "no problem", "Uh-huh.", "sure, why not", "I do", "ok thanks", "yes please", "Yep, can you text it?", "Mm-hmm.",
+        "Yes.", "yeah sure", "yes, that was me", "That’s right", "go ahead", "Um, okay.",
+        "no problem", "Uh-huh.", "sure, why not", "I do", "ok thanks", "yes please", "Yep.", "Mm-hmm.",
         "I don't mind", "that's fine", "Yes, no problem.", "That is correct.",
     ],
 )  # fmt: skip
@@ -81,6 +81,7 @@ def test_no(said):
         "", "I'm not sure", "maybe", "no idea", "yesterday", "nothing works", "yes, but make it Tuesday",
         "yeah, no", "yes, wait, no", "okay so what does it cost", "Right, what do you keep?", "is that right?",
         "I do need a visit", "please call me", "no hot water", "good morning", "yes, I don't know", "No, sorry, yes",
+        "yes, that was me and I'd like to book", "Yep, can you text it?",
     ],
 )  # fmt: skip
 def test_doubt_is_neither_yes_nor_no(said):
