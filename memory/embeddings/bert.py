@@ -22,7 +22,7 @@ class Bert:
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.enable_truncation(max_tokens)
         self.tokenizer.no_padding()
-        code = [Path(__file__).with_name(name) for name in ("bert_graph.py", "quantise.py")]
+        code = [Path(__file__).with_name("bert_graph.py")]
         built = built_once("bert", folder / "model.safetensors", code, lambda: _graph(folder))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1

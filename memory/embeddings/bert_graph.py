@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import SafetensorError, safe_open
 
-from memory.embeddings.quantise import DOMAIN, rounded_matrix
 from memory.errors import SetupError
 
 
@@ -51,6 +50,8 @@ _FAMILIES = {
         outer_norm="output_layer_norm",
     ),
 }
+_DOMAIN = "com.microsoft"
+_ZERO = 128
 _FARTHEST = 128
 """MPNet tells no greater distances between tokens apart."""
 
@@ -85,7 +86,7 @@ class _Graph:
         self._names = (f"t{number}" for number in itertools.count())
         self._model = helper.make_model(
             helper.make_graph([], "bert", [], []),
-            opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(DOMAIN, 1)],
+            opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(_DOMAIN, 1)],
             ir_version=10,
         )
 
@@ -114,7 +115,7 @@ class _Graph:
             self._node("Transpose", self._node("Reshape", self._linear(x, f"{layer}.{name}"), apart), perm=order)
             for name, order in zip(names.attention, ([1, 0, 2], [1, 2, 0], [1, 0, 2]), strict=True)
         )
-        scores = self._node("FusedMatMul", queries, keys, alpha=head_width**-0.5, domain=DOMAIN)
+        scores = self._node("FusedMatMul", queries, keys, alpha=head_width**-0.5, domain=_DOMAIN)
         mixed = self._node("MatMul", self._node("Softmax", self._node("Add", scores, bias)), values)
         mixed = self._node("Reshape", self._node("Transpose", mixed, perm=[1, 0, 2]), self._constant(np.array([0, -1])))
         x = self._norm(
@@ -146,14 +147,20 @@ class _Graph:
         return self._node("Gather", self._constant(table[rows].T), index, axis=1)
 
     def _rows(self, table: NDArray[np.float32], index: str) -> str:
-        scales = np.maximum(np.abs(table).max(axis=1, keepdims=True), 1e-12) / 127
-        rows = self._node("Gather", self._constant(np.round(table / scales).astype(np.int8)), index)
-        rows = self._node("Cast", rows, to=TensorProto.FLOAT)
-        return self._node("Mul", rows, self._node("Gather", self._constant(scales), index))
+        rounded, scales = _in_eight_bits(table)
+        rows = self._node("Cast", self._node("Gather", self._constant(rounded), index), to=TensorProto.FLOAT)
+        return self._node("Mul", rows, self._node("Gather", self._constant(scales[:, None]), index))
 
     def _linear(self, x: str, name: str) -> str:
-        rounded, scales, attributes = rounded_matrix(self._floats(f"{name}.weight"))
-        y = self._node("MatMulNBits", x, self._constant(rounded), self._constant(scales), **attributes)
+        """The weights are unsigned, since signed ones overflow on processors without VNNI.
+
+        Each row of `x` is brought to one scale first: a few tokens have far larger values, and would drown the rest.
+        """
+        rounded, scales = _in_eight_bits(self._floats(f"{name}.weight"))
+        weights = (rounded.T.astype(np.int16) + _ZERO).astype(np.uint8), scales, np.array(_ZERO, np.uint8)
+        peak = self._node("ReduceMax", self._node("Abs", x), self._constant(np.array([1])))
+        factors = self._node("Div", x, peak), *map(self._constant, weights)
+        y = self._node("Mul", self._node("DynamicQuantizeMatMul", *factors, domain=_DOMAIN), peak)
         return self._node("Add", y, self._constant(self._floats(f"{name}.bias")))
 
     def _norm(self, x: str, name: str) -> str:
@@ -176,3 +183,9 @@ class _Graph:
         name = next(self._names)
         self._model.graph.node.append(helper.make_node(operator, inputs, [name], **attributes))
         return name
+
+
+def _in_eight_bits(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """With each row's scale."""
+    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+    return np.round(matrix / scales[:, None]).astype(np.int8), scales
