@@ -160,7 +160,16 @@ FILES = {
     ),
     "http/agent.yaml": (
         "name: a\n"
-        + example("yaml", "tools.md", "http_tools:").replace("${SHOP_URL}", "http://a").replace("${SHOP_TOKEN}", "t"),
+        + example("yaml", "remote-tools.md", "http_tools:")
+        .replace("${SHOP_URL}", "http://a")
+        .replace("${SHOP_TOKEN}", "t"),
+        agent,
+    ),
+    "steering/agent.yaml": (
+        "name: a\n"
+        + example("yaml", "remote-tools.md", "choices_from:")
+        .replace("${DIARY_URL}", "http://a")
+        .replace("${DIARY_TOKEN}", "t"),
         agent,
     ),
     "scenarios/a.yaml": (

@@ -37,7 +37,7 @@ def test_json_examples_are_json(page):
 
 
 @pytest.mark.parametrize(
-    ("page", "key"), [("identity.md", "recall"), ("phone-line.md", "phone"), ("tools.md", "mcp_servers")]
+    ("page", "key"), [("identity.md", "recall"), ("phone-line.md", "phone"), ("remote-tools.md", "mcp_servers")]
 )
 def test_a_section_of_agent_yaml_is_valid(page, key, tmp_path):
     (tmp_path / "agent.yaml").write_text("name: cafe\n" + example("yaml", page, f"{key}:"))

@@ -21,7 +21,7 @@ def taken_model(arguments: type[BaseModel], takes: Sequence[str]) -> type[BaseMo
 
 
 def known_values(
-    arguments: type[BaseModel], taken: type[BaseModel], values: Mapping[str, Any], country: str
+    arguments: type[BaseModel], taken: type[BaseModel], values: Mapping[str, Any], country: str = "GB"
 ) -> dict[str, Any]:
     """An optional argument that is not known has the tool's default. Raises `Retry` for a value that is refused."""
     defaults = {

@@ -1,9 +1,12 @@
 """Fitting the choices that a tool offers to the argument that they are for."""
 
 import logging
+from contextlib import suppress
+from datetime import date, datetime
 
 from pydantic import BaseModel, ValidationError
 
+from agent.language.en.when import When
 from agent.tools.arguments import value_type
 from agent.tools.signatures import arguments_model
 from agent.tools.steering import Offers
@@ -18,12 +21,14 @@ def fitted(offers: Offers, arguments: type[BaseModel], name: str) -> Offers:
     """
     if not offers:
         return ()
-    model = arguments_model(name, {"value": (value_type(arguments.model_fields[name]), ...)})
+    kind = value_type(arguments.model_fields[name])
+    model = arguments_model(name, {"value": (kind, ...)})
     kept: dict[str, tuple[object, str | None]] = {}
     misfits = 0
     for value, label in offers:
+        given = _as_when(value) if kind is When else value
         try:
-            plain = model.model_validate({"value": value}).model_dump(mode="json")["value"]
+            plain = model.model_validate({"value": given}).model_dump(mode="json")["value"]
         except ValidationError:
             misfits += 1
         else:
@@ -31,3 +36,11 @@ def fitted(offers: Offers, arguments: type[BaseModel], name: str) -> Offers:
     if misfits:
         log.warning("The tool %s offered %d choices that %s cannot take.", arguments.__name__, misfits, name)
     return tuple(kept.values())
+
+
+def _as_when(value: object) -> object:
+    """A day or a moment is the usual thing to offer in place of a stretch of time."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return When.at(datetime.fromisoformat(value)) if ":" in value else When.on(date.fromisoformat(value))
+    return value

@@ -17,6 +17,7 @@ from memory.evidence import Kind
 from sameline.authoring.findings import Finding
 from sameline.authoring.overlaps import Overlaps, place_of
 from sameline.authoring.remote import in_remote_tools
+from sameline.authoring.steering import in_python, in_yaml
 from sameline.evaluation.scenarios import FOLDER, load_scenarios
 
 _FORGEABLE = (Kind.CALLER_ID_MATCH, Kind.NAME_AND_POSTCODE)
@@ -39,6 +40,8 @@ def check_folder(folder: Path, embedder: Embedder, *, llm: bool = False) -> Chec
     tools_file = folder / (file.parse(AgentFile).tools or "tools.py")
     findings = [Finding(problem, mistake=True) for problem in problems]
     findings += [*_in_settings(definition, file), *_in_tools(definition, tools_file), *in_remote_tools(file, llm=llm)]
+    findings += in_python(definition.tools, tools_file)
+    findings += in_yaml([*built_in_tools(), *definition.tools], file, all_bound=not problems)
     findings += _unused_files(definition, folder, tools_file)
     findings += asyncio.run(Overlaps(definition, tools_file, folder, embedder).find())
     if problems:  # The scenarios would be held against tools that are not all there.

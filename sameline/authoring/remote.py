@@ -15,6 +15,11 @@ def in_remote_tools(file: YamlFile, *, llm: bool) -> Iterator[Finding]:
     for index, tool in enumerate(settings.http_tools):
         place = Place(file, ("http_tools", index))
         yield from _written_secrets(tool.headers, place / "headers")
+        lookups = {
+            place / "arguments" / name / "choices_from": each.choices_from for name, each in tool.arguments.items()
+        }
+        for at, lookup in (lookups | {place / "prepare": tool.prepare}).items():
+            yield from _written_secrets(lookup.headers if lookup else {}, at / "headers")
         if not (tool.say or llm):
             yield Finding(f"{place}: the local brain reads {tool.name}'s result out as it comes. Word it with `say`.")
         request = tool.model_dump_json(include={"url", "headers", "query", "body", "form"})

@@ -12,11 +12,13 @@ from agent.definition.model import AgentFile, load_definition
 from agent.flows.built_ins import built_in_tools
 from agent.tools.context import Context
 from agent.tools.decorator import tool
-from agent.tools.remote.declared import DeclaredArgument, HttpTool, McpServer, McpTool
+from agent.tools.remote import declared
 from memory.settings import MemoryPolicy, PromotionPolicy
 from tests.support.brains import Chat
 from tests.support.manual import DOCS, example
 from tests.support.models import small_models
+
+REMOTE = [each for each in vars(declared).values() if getattr(each, "model_config", None)]
 
 
 @pytest.fixture(scope="module")
@@ -71,10 +73,7 @@ def test_the_memory_settings_are_printed_with_their_defaults(tmp_path):
         ("tools.md", [name for name in signature(tool).parameters if name != "function"]),
         ("tools.md", [field.name for field in fields(Context)]),
         ("tools.md", [each.name for each in built_in_tools()]),
-        (
-            "tools.md",
-            [name for model in (HttpTool, McpServer, McpTool, DeclaredArgument) for name in model.model_fields],
-        ),
+        ("remote-tools.md", [field.alias or name for model in REMOTE for name, field in model.model_fields.items()]),
         ("brains.md", [name.upper() for name in LlmSettings.model_fields]),
     ],
     ids=["agent.yaml", "@tool", "Context", "built-in tools", "HTTP and MCP", "LLM settings"],

@@ -1,91 +1,67 @@
-"""Wording an outside system's result as a sentence."""
+"""What a result comes to: a sentence, a `Retry` or a `Refuse`, and perhaps the tool to go on to."""
 
-import json
 import logging
-import re
 from collections.abc import Collection, Mapping
-from contextlib import suppress
-from datetime import date, datetime, time
 from typing import Any
 
-from agent.tools.decorator import ToolFailed
-from agent.tools.remote.declared import DeclaredTool
+from agent.reply import Next, Reply
+from agent.tools.decorator import OutcomeUnknown, ToolFailed
+from agent.tools.remote.declared import DeclaredNext, DeclaredTool
+from agent.tools.remote.outcomes import Outcomes
+from agent.tools.remote.results import Result, is_empty, lacking, value_of, worded
 from agent.tools.remote.templates import RESULT, Template, read_answer
 from agent.yaml_loader import Place
 
 log = logging.getLogger(__name__)
 
-MAX_RESULT_BYTES = 1_000_000
-MOST_ITEMS_SAID = 10
 DONE = "Done."
 
 
 class Answers:
-    def __init__(self, declared: DeclaredTool, place: Place, arguments: Collection[str] | None) -> None:
-        self._place, self._writes = place, declared.writes
-        self._say = read_answer(declared.say, place / "say", arguments) if declared.say else None
+    def __init__(self, declared: DeclaredTool, place: Place, known: Collection[str], outcomes: Outcomes) -> None:
+        self._place, self._writes, self._outcomes = place, declared.writes, outcomes
+        self._say = read_answer(declared.say, place / "say", known) if declared.say else None
         empty = declared.say_if_empty
-        self._if_empty = read_answer(empty, place / "say_if_empty", arguments) if empty else None
+        self._if_empty = read_answer(empty, place / "say_if_empty", known) if empty else None
+        self._next = _Next(declared.next, place / "next", known) if declared.next else None
+        self._next_after = {
+            outcome: _Next(outcome.declared.next, outcome.place / "next", known)
+            for outcome in outcomes.each
+            if outcome.declared.next
+        }
 
-    def worded(self, text: str, values: Mapping[str, Any], say: Template | None = None) -> str:
-        """`text` is the result, JSON or not. `say` stands in for the tool's own."""
-        template, values = say or self._say, {**values, RESULT: _parsed(text)}
-        if template is None and (values[RESULT] not in ("", [], {}, None) or not self._if_empty):
-            return values[RESULT] or DONE if isinstance(values[RESULT], str) else text
-        missing = []
-        for each in filter(None, (template, None if say else self._if_empty)):
-            found = {name: _found(values, name.split(".")) for name in each.names}
-            if not (lacks := [name for name in found if name.startswith(RESULT) and found[name] in (None, "", [])]):
-                return " ".join(each.text(found, _said).split())
-            missing += lacks
+    def to(self, result: Result, values: Mapping[str, Any]) -> str | Reply:
+        """Raises `Retry`, `Refuse` or `ToolFailed`."""
+        values = {**values, RESULT: result.value}
+        if outcome := self._outcomes.settle(result, values):
+            text, then = self._worded(outcome.say, result, values), self._next_after.get(outcome)
+        elif self._if_empty and (lacking(self._say, values) if self._say else is_empty(result.value)):
+            text, then = self._worded(self._if_empty, result, values), None
+        elif self._say:
+            text, then = self._worded(self._say, result, values), self._next
+        else:
+            text, then = result.value or DONE if isinstance(result.value, str) else result.text, self._next
+        return Reply(text, next=then.filled(values)) if then else text
+
+    def _worded(self, template: Template, result: Result, values: Mapping[str, Any]) -> str:
+        if not (missing := lacking(template, values)):
+            return worded(template, values)
         reason = f"{self._place}: the result has no {{{missing[0]}}}. Mend `say`, or add `say_if_empty`."
-        if say or not self._writes:
-            raise ToolFailed(reason)
+        if result.fault or not self._writes:
+            raise OutcomeUnknown(reason) if isinstance(result.fault, OutcomeUnknown) else ToolFailed(reason)
         # What was asked for has happened, and the customer must not be told that it has not.
         log.warning("%s", reason)
         return DONE
 
 
-def _parsed(text: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text, parse_float=str)  # 12.50 keeps its 0
-    return text.strip()
+class _Next:
+    def __init__(self, declared: DeclaredNext, place: Place, known: Collection[str]) -> None:
+        self._tool = declared.tool
+        self._values = {
+            name: read_answer(text, place / "values" / name, known) for name, text in declared.values.items()
+        }
 
-
-def _found(value: Any, path: list[str]) -> Any:
-    """A name is looked up in each item of a list."""
-    if not path:
-        return value
-    if isinstance(value, list) and not path[0].isdecimal():
-        return [found for each in value if (found := _found(each, path)) not in (None, "", [])]
-    if isinstance(value, list):
-        return _found(value[int(path[0])], path[1:]) if int(path[0]) < len(value) else None
-    return _found(value.get(path[0]), path[1:]) if isinstance(value, Mapping) else None
-
-
-def _said(value: Any) -> str:
-    if isinstance(value, list) and value:
-        more = len(value) - MOST_ITEMS_SAID
-        *others, last = [*map(_said, value[:MOST_ITEMS_SAID]), *([f"{more} more"] if more > 0 else [])]
-        return f"{', '.join(others)} and {last}" if others else last
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Mapping):
-        return json.dumps(value, ensure_ascii=False)
-    with suppress(ValueError):
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
-            return _day(date.fromisoformat(value))
-        if re.fullmatch(r"\d\d:\d\d:00", str(value)):
-            return _clock(time.fromisoformat(value))
-        if re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d)?", str(value)):
-            moment = datetime.fromisoformat(value)
-            return f"{_day(moment)} at {_clock(moment.time())}"
-    return "" if value in (None, []) else str(value)
-
-
-def _day(day: date) -> str:
-    return f"{day:%A} {day.day} {day:%B} {day.year}"
-
-
-def _clock(at: time) -> str:
-    return f"{at.hour % 12 or 12}:{at:%M %p}".lower()
+    def filled(self, values: Mapping[str, Any]) -> Next:
+        """A value that is missing is left for the customer to give."""
+        found = {name: value_of(template, values) for name, template in self._values.items()}
+        return Next(self._tool, **{name: value for name, value in found.items() if value is not None})

@@ -1,4 +1,5 @@
-"""The pydantic model of a tool's arguments, from agent.yaml or from an MCP server's JSON Schema."""
+"""The pydantic model of a tool's arguments, from agent.tools.remote.templates import FROM_GATEWAY, RESULT
+from agent.yaml or from an MCP server's JSON Schema."""
 
 import re
 from collections.abc import Mapping
@@ -7,8 +8,23 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
-from agent.tools.arguments import Ask, CardNumber, Digits, Email, Phone, Postcode, SecurityCode
+from agent.language.en.when import When
+from agent.tools.arguments import (
+    CANNOT_BE_OFFERED,
+    Address,
+    Ask,
+    BirthDate,
+    CardNumber,
+    Digits,
+    Email,
+    Name,
+    Offered,
+    Phone,
+    Postcode,
+    SecurityCode,
+)
 from agent.tools.remote.declared import DeclaredArgument
+from agent.tools.remote.templates import FROM_GATEWAY, RESULT
 from agent.yaml_loader import Place, as_written
 
 Schema = Mapping[str, Any]
@@ -23,6 +39,10 @@ _TYPES: dict[str, Any] = {
     "date": date,
     "time": time,
     "datetime": datetime,
+    "name": Name,
+    "birth_date": BirthDate,
+    "address": Address,
+    "when": When,
     "postcode": Postcode,
     "phone": Phone,
     "email": Email,
@@ -36,6 +56,13 @@ def is_plain_name(name: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name)) and not hasattr(BaseModel, name)
 
 
+def check_argument_name(name: str, place: Place) -> None:
+    if name in FROM_GATEWAY:
+        raise place.mistake(f"the gateway fills {{{name}}} itself. Take it out here.")
+    if name == RESULT or not is_plain_name(name):
+        raise place.mistake(f"an argument cannot be called {name!r}. Rename it.")
+
+
 def field_of(declared: DeclaredArgument, place: Place, *markers: Any) -> tuple[Any, Any]:
     """An annotation and a default, as `create_model` takes them. `markers` go on each value."""
     limited = declared.min is not None or declared.max is not None
@@ -45,6 +72,8 @@ def field_of(declared: DeclaredArgument, place: Place, *markers: Any) -> tuple[A
         raise place.mistake("`digits` makes a text, so that it may start with 0. Take out `type` and `choices`.")
     if not all(isinstance(choice, str | int | float) for choice in declared.choices):
         raise (place / "choices").mistake("a choice must be a word or a number. Put quotes round one with a colon.")
+    if Offered() in markers and declared.type in CANNOT_BE_OFFERED:
+        raise (place / "choices_from").mistake(f"a {declared.type} cannot have `choices_from`. Change its `type`.")
     kind = _TYPES[declared.type]
     if declared.choices:
         kind = Literal[tuple(map(str if declared.type == "text" else as_written, declared.choices))]

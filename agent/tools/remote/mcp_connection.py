@@ -16,10 +16,10 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from mcp.types import CallToolResult, EmbeddedResource, RequestParamsMeta
 
 from agent.tools.decorator import OutcomeUnknown, ToolFailed
-from agent.tools.remote.answers import MAX_RESULT_BYTES
 from agent.tools.remote.declared import MAX_TIMEOUT_S
-from agent.tools.remote.http import trusted_certificates
-from agent.tools.remote.mcp_tools import McpEndpoint, Offer
+from agent.tools.remote.http_request import trusted_certificates
+from agent.tools.remote.mcp_tools import ErrorResult, McpEndpoint, Offer
+from agent.tools.remote.results import MAX_RESULT_BYTES
 from memory.stores.retries import Backoff
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,6 @@ LONGEST_PAUSE_S = 15.0
 MAX_PAGES = 100
 MAX_MESSAGE_BYTES = 4 * MAX_RESULT_BYTES
 """A result often comes twice over, as text and as structure, and a list of tools may be long."""
-MAX_ERROR_CHARACTERS = 1000
 
 
 class Connection:
@@ -209,7 +208,7 @@ def _text_of(result: CallToolResult) -> str:
     parts = [each.resource if isinstance(each, EmbeddedResource) else each for each in result.content]
     text = "\n".join(words for each in parts if (words := getattr(each, "text", "")))
     if result.is_error:
-        raise ToolFailed("its MCP server reported an error", text[:MAX_ERROR_CHARACTERS] or "It failed.")
+        raise ErrorResult(text[:MAX_RESULT_BYTES], result.structured_content)
     if (structure := result.structured_content) is not None:
         # This is how the Python SDK wraps whatever is not an object.
         wrapped = isinstance(structure, dict) and structure.keys() == {"result"}

@@ -1,36 +1,52 @@
 """An MCP server's tools as the agent's own: only those listed, and without the arguments that the gateway fills."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from pydantic_core import to_jsonable_python
-
-from agent.tools.arguments import in_words
+from agent.reply import Reply
+from agent.tools.arguments import Offered, in_words
 from agent.tools.context import Context
 from agent.tools.decorator import Tool, ToolFailed
 from agent.tools.remote.answers import Answers
-from agent.tools.remote.declared import DeclaredArgument, McpServer, McpTool
-from agent.tools.remote.fields import Schema, described_by, field_of, is_plain_name, structure_field, without_references
+from agent.tools.remote.declared import McpArgument, McpLookup, McpServer, McpTool
+from agent.tools.remote.fields import (
+    Schema,
+    check_argument_name,
+    described_by,
+    field_of,
+    is_plain_name,
+    structure_field,
+    without_references,
+)
 from agent.tools.remote.http import NEEDS_VERIFYING, tool_of
+from agent.tools.remote.lookups import Lookups, Source
+from agent.tools.remote.outcomes import ERROR, Outcomes, read_outcomes
+from agent.tools.remote.results import Result
 from agent.tools.remote.templates import (
+    FOR_LOOKUPS,
     FROM_GATEWAY,
     Template,
+    as_given,
+    declared_placeholders,
     filled,
-    gateway_values,
     names_in,
+    placeholders_of,
     read_headers,
     read_template,
     read_tree,
     read_url,
+    template_values,
 )
 from agent.tools.signatures import arguments_model
 from agent.yaml_loader import Place, did_you_mean
 from memory.errors import SetupError
 
 MAX_DESCRIPTION_CHARACTERS = 2000
+MAX_ERROR_CHARACTERS = 1000
 _ALWAYS_FILLED = {"customerid": "customer_id", "idempotencykey": "idempotency_key"}
 
 
@@ -54,6 +70,15 @@ class Offer:
 
     description: str
     schema: Schema
+
+
+class ErrorResult(ToolFailed):
+    """The tool ran, and its result is marked as an error."""
+
+    def __init__(self, text: str, structure: object = None) -> None:
+        super().__init__("its MCP server reported an error", text[:MAX_ERROR_CHARACTERS] or "It failed.")
+        # The Python SDK puts this before the tool's own words.
+        self.text = re.sub(r"^Error executing tool \S+: ", "", text) if structure is None else json.dumps(structure)
 
 
 class McpLink(Protocol):
@@ -101,9 +126,10 @@ class _Listed:
     def __init__(self, declared: McpTool, place: Place, shared_fill: Mapping[str, Any]) -> None:
         self.place = place
         self._declared = declared
-        self._name = declared.rename or re.sub(r"[^A-Za-z0-9_-]", "_", declared.name)[:64]
+        self._name = declared.own_name
         self._shared_fill = shared_fill
-        self._fill = read_tree(declared.fill, place / "fill", FROM_GATEWAY)
+        known = [*declared_placeholders(declared.arguments), *FROM_GATEWAY]
+        self._fill = read_tree(declared.fill, place / "fill", known)
 
     def absent(self) -> Tool:
         async def call(context: Context, arguments: Mapping[str, Any]) -> str:
@@ -114,35 +140,76 @@ class _Listed:
         return replace(tool, writes=False, confirm=False, verified=False, needs_name=False)
 
     def bound(self, link: McpLink, offers: Mapping[str, Offer]) -> Tool:
-        declared = self._declared
-        if (offer := offers.get(declared.name)) is None:
-            hint = did_you_mean(declared.name, offers) or f"It has {', '.join(offers) or 'none'}."
-            raise self.place.mistake(f"the server has no tool called {declared.name}. {hint}")
-        schema = without_references(offer.schema)
+        declared, prepare, place = self._declared, self._declared.prepare, self.place
+        schema = _schema_of(declared.name, offers, place)
         properties = schema.get("properties") or {}
-        fill = self._filled_of(properties)
+        _require_known(declared.name, self._fill, properties, place / "fill")
+        fill = self._filled_of(properties, self._fill)
         asked = {name: each for name, each in properties.items() if name not in fill}
-        self._require_known("arguments", declared.arguments, asked)
+        own = self._own_arguments(asked)
         # pydantic cannot take every name that JSON can.
-        names = {name: name if is_plain_name(name) else "the_" + re.sub(r"\W", "_", name) for name in asked}
-        fields = {names[name]: self._field(name, asked[name], name in schema.get("required", ())) for name in asked}
-        answers = Answers(declared, self.place, list(fields))
-
-        async def call(context: Context, arguments: Mapping[str, Any]) -> str:
-            ours, given = gateway_values(context), to_jsonable_python(arguments)
-            sent = {name: given[said] for name, said in names.items() if given[said] is not None} | filled(fill, ours)
-            meta = {f"sameline/{name}": value for name, value in ours.items() if value and name != "customer_name"}
-            result = await link.call(declared.name, sent, meta, repeatable=not declared.writes)
-            return answers.worded(result, given | ours)
-
-        description = declared.description or offer.description.strip()[:MAX_DESCRIPTION_CHARACTERS]
+        names = {name: name if is_plain_name(name) else "the_" + re.sub(r"\W", "_", name) for name in [*own, *asked]}
+        required = schema.get("required", ())
+        fields = {names[name]: self._field(name, asked.get(name), name in required) for name in self._in_order(names)}
         model = arguments_model(self._name, fields)
-        return tool_of(declared, self._name, description or self.absent().description, model, call, self.place)
+        known = placeholders_of(model)
+        outcomes = Outcomes(read_outcomes(declared.outcomes, place, known, ERROR), model)
+        answers, lookups = Answers(declared, place, known, outcomes), Lookups(model, declared.timeout_s, ERROR)
+        sent = {name: as_given(names[name]) for name in asked} | fill
 
-    def _filled_of(self, properties: Schema) -> dict[str, Any]:
-        self._require_known("fill", self._fill, properties)
+        async def call(context: Context, arguments: Mapping[str, Any]) -> str | Reply:
+            values = template_values(model, arguments, context)
+            return answers.to(await _send(link, declared.name, sent, values, repeatable=not declared.writes), values)
+
+        def source(lookup: McpLookup, at: Place) -> Source:
+            its = self._sent_to(lookup, at, _schema_of(lookup.tool, offers, at / "tool"), known, sent)
+            return Source(at, list(names_in(its)), lambda values, _: _send(link, lookup.tool, its, values))
+
+        description = declared.description or offers[declared.name].description.strip()[:MAX_DESCRIPTION_CHARACTERS]
+        return replace(
+            tool_of(declared, self._name, description or self.absent().description, model, call, place),
+            prepare=lookups.prepare(prepare, source(prepare, place / "prepare")) if prepare else None,
+            choices={
+                names[name]: lookups.choices(names[name], listed, source(listed, at))
+                for name, each in declared.arguments.items()
+                if (listed := each.choices_from) and (at := place / "arguments" / name / "choices_from")
+            },
+        )
+
+    def _own_arguments(self, asked: Schema) -> list[str]:
+        """Those that are not the server's, and reach it only through `fill`."""
+        used = {name.partition(".")[0] for name in names_in(self._fill)}
+        own = [name for name in self._declared.arguments if name in used and name not in asked]
+        for name in own:
+            check_argument_name(name, self.place / "arguments" / name)
+        others = [name for name in self._declared.arguments if name not in own]
+        _require_known(self._declared.name, others, asked, self.place / "arguments")
+        return own
+
+    def _in_order(self, names: Iterable[str]) -> list[str]:
+        """The server's order, but those under `arguments` come in the order in which they are listed there."""
+        listed = iter(self._declared.arguments)
+        return [next(listed) if name in self._declared.arguments else name for name in names]
+
+    def _sent_to(
+        self, lookup: McpLookup, place: Place, schema: Schema, known: list[str], to_tool: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """The arguments of a `prepare` or `choices_from` call. `to_tool` are those of the tool's own."""
+        if lookup.tool == self._declared.name and self._declared.writes and not lookup.fill:
+            raise (place / "tool").mistake(f"{lookup.tool} writes. Name a tool that changes nothing.")
+        properties, required = schema.get("properties") or {}, schema.get("required", ())
+        own = read_tree(lookup.fill, place / "fill", [*known, *FOR_LOOKUPS])
+        _require_known(lookup.tool, own, properties, place / "fill")
+        shared = {name: each for name, each in self._fill.items() if name in properties and _is_identity(each)}
+        sent = {name: to_tool[name] for name in required if name in to_tool} | self._filled_of(properties, shared | own)
+        sent = {name: each for name, each in sent.items() if "idempotency_key" not in names_in(each)}
+        for name in (name for name in required if name not in sent):
+            raise (place / "tool").mistake(f"{lookup.tool} requires {name}. Give it under `fill`.")
+        return sent
+
+    def _filled_of(self, properties: Schema, own: Mapping[str, Any]) -> dict[str, Any]:
         fill = {name: Template(("", ""), (ours,)) for name in properties if (ours := _ALWAYS_FILLED.get(_folded(name)))}
-        fill |= {name: each for name, each in self._shared_fill.items() if name in properties} | self._fill
+        fill |= {name: each for name, each in self._shared_fill.items() if name in properties} | dict(own)
         if "customer_id" in names_in(fill) and not self._declared.verified:
             raise (self.place / "verified").mistake(NEEDS_VERIFYING)
         identities = {"customerid", *(_folded(name) for name, each in self._shared_fill.items() if _is_identity(each))}
@@ -154,17 +221,46 @@ class _Listed:
         return fill
 
     def _field(self, name: str, schema: Any, required: bool) -> tuple[Any, Any]:
+        """`schema` is None for an argument that is not the server's."""
+        ours, place = self._declared.arguments.get(name, McpArgument()), self.place / "arguments" / name
+        markers = [Offered()] if ours.choices_from else []
+        if schema is None:
+            return field_of(ours, place, *markers)
         schema = schema if isinstance(schema, dict) else {}
-        ours = self._declared.arguments.get(name, DeclaredArgument())
-        changes = {"required": required} | {key: getattr(ours, key) for key in ours.model_fields_set}
-        if (theirs := described_by(schema)) is None:
-            return structure_field(schema, ours.model_copy(update=changes))
-        return field_of(theirs.model_copy(update=changes), self.place / "arguments" / name)
+        changes = {"required": required} | {key: getattr(ours, key) for key in ours.model_fields_set - {"choices_from"}}
+        if theirs := described_by(schema):
+            if ours.type == "when":
+                fix = 'Give it another name here, and send its parts with `fill`, as in "{when.first_day}".'
+                raise place.mistake(f"a when is an object, and the server's {name} is not. {fix}")
+            return field_of(theirs.model_copy(update=changes), place, *markers)
+        if ours.type == "when":
+            return field_of(ours.model_copy(update=changes), place, *markers)
+        if markers:
+            raise (place / "choices_from").mistake(f"{name} is an object, so it cannot have choices. Take them out.")
+        return structure_field(schema, ours.model_copy(update=changes))
 
-    def _require_known(self, key: str, written: Mapping[str, Any], properties: Schema) -> None:
-        for name in written.keys() - properties.keys():
-            hint = did_you_mean(name, properties) or f"It takes {', '.join(properties) or 'none'}."
-            raise (self.place / key / name).mistake(f"{self._declared.name} has no argument called {name}. {hint}")
+
+async def _send(
+    link: McpLink, tool: str, arguments: dict[str, Any], values: Mapping[str, Any], *, repeatable: bool = True
+) -> Result:
+    meta = {f"sameline/{name}": values[name] for name in FROM_GATEWAY if values[name] and name != "customer_name"}
+    try:
+        return Result(await link.call(tool, filled(arguments, values), meta, repeatable=repeatable))
+    except ErrorResult as error:
+        return Result(error.text, fault=error)
+
+
+def _schema_of(tool: str, offers: Mapping[str, Offer], place: Place) -> Any:
+    if tool not in offers:
+        hint = did_you_mean(tool, offers) or f"It has {', '.join(offers) or 'none'}."
+        raise place.mistake(f"the server has no tool called {tool}. {hint}")
+    return without_references(offers[tool].schema)
+
+
+def _require_known(tool: str, written: Iterable[str], properties: Schema, place: Place) -> None:
+    for name in (name for name in written if name not in properties):
+        hint = did_you_mean(name, properties) or f"It takes {', '.join(properties) or 'none'}."
+        raise (place / name).mistake(f"{tool} has no argument called {name}. {hint}")
 
 
 def _endpoint(declared: McpServer, place: Place) -> McpEndpoint:

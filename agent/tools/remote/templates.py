@@ -1,5 +1,6 @@
 """Texts with `{placeholders}` and `${VARIABLES}`. Each is read once, so nothing that is put in is ever read again."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -8,19 +9,46 @@ from typing import Any
 
 import httpx2
 from dotenv import dotenv_values
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
+from agent.language.en.when import When
+from agent.tools.arguments import ArgumentKind, arguments_of
 from agent.tools.context import Context
+from agent.tools.remote.declared import DeclaredArgument
 from agent.yaml_loader import Place, as_written, did_you_mean
 
 ENV_FILE = ".env"
 FROM_GATEWAY = ("customer_id", "customer_name", "conversation_id", "channel", "tenant", "idempotency_key")
+FOR_LOOKUPS = tuple(name for name in FROM_GATEWAY if name != "idempotency_key")
 RESULT = "result"
+ITEM = "item"
+_AS_GIVEN = ".as_given"
 _PART = re.compile(r"(\$?)\{(\w[\w.-]*)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
-def gateway_values(context: Context) -> dict[str, Any]:
-    return {name: getattr(context, "name" if name == "customer_name" else name) for name in FROM_GATEWAY}
+def template_values(model: type[BaseModel], arguments: Mapping[str, Any], context: Context) -> dict[str, Any]:
+    """Of every placeholder, as JSON. An argument that was not given is None."""
+    values: dict[str, Any] = {}
+    for argument in arguments_of(model):
+        name, value = argument.name, to_jsonable_python(arguments.get(argument.name))
+        values[name] = values[name + _AS_GIVEN] = value
+        if argument.kind is ArgumentKind.WHEN and not argument.many:
+            values |= {f"{name}.{part}": value and value[part] for part in When.model_fields}
+    return values | {name: getattr(context, "name" if name == "customer_name" else name) for name in FROM_GATEWAY}
+
+
+def placeholders_of(model: type[BaseModel]) -> list[str]:
+    return _with_parts({each.name: each.kind is ArgumentKind.WHEN and not each.many for each in arguments_of(model)})
+
+
+def declared_placeholders(arguments: Mapping[str, DeclaredArgument]) -> list[str]:
+    return _with_parts({name: each.type == "when" and not each.many for name, each in arguments.items()})
+
+
+def _with_parts(is_when: Mapping[str, bool]) -> list[str]:
+    return [*is_when, *(f"{name}.{part}" for name in is_when if is_when[name] for part in When.model_fields)]
 
 
 @dataclass(frozen=True)
@@ -42,9 +70,16 @@ class Template:
         return None if unfilled else self.text(values, as_text)
 
 
+def as_given(argument: str) -> Template:
+    """Its value, even if a server has called it `channel`, or by another name that the gateway fills."""
+    return Template(("", ""), (argument + _AS_GIVEN,))
+
+
 def as_text(value: Any) -> str:
     if isinstance(value, list):
         return ",".join(map(as_text, value))
+    if isinstance(value, Mapping):
+        return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -64,12 +99,12 @@ def names_in(tree: Any) -> Iterator[str]:
         yield from names_in(each)
 
 
-def read_answer(text: str, place: Place, arguments: Collection[str] | None) -> Template:
-    """What is said holds no secret, so a $ here is a currency. `arguments` is None while they are not known."""
+def read_answer(text: str, place: Place, known: Collection[str], whole: str = RESULT) -> Template:
+    """What is said holds no secret, so a $ here is a currency. It may name any field of the result, or of `whole`."""
     parts = _PART.split(text.replace("${", "$\0{"))
-    for name in parts[2::3] if arguments is not None else ():
-        if name.partition(".")[0] != RESULT:
-            _require(name, [*(arguments or ()), "customer_name", RESULT], place, f" A field is {{{RESULT}.{name}}}.")
+    for name in parts[2::3]:
+        if name.partition(".")[0] not in (RESULT, whole):
+            _require(name, [*known, "customer_name", whole], place, f" A field is {{{whole}.{name}}}.")
     return Template(tuple(part.replace("\0", "") for part in parts[::3]), tuple(parts[2::3]))
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import pickle
-from datetime import UTC, datetime, time
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,8 @@ from agent.definition.model import load_definition
 from agent.tools.arguments import ArgumentKind, arguments_of
 from agent.tools.decorator import ToolFailed, failure_of
 from memory.errors import SetupError
-from sameline import Context, Next, Refuse, Retry
+from sameline import Context, Next, Refuse, Retry, When, tool
+from tests.support.manual import example
 
 TOOLS = """
 from __future__ import annotations
@@ -74,8 +76,14 @@ def muddle(size: Annotated[int, Choices(lambda: ["big"])], colour: Annotated[str
 
 
 class Visits:
+    def __init__(self, reference=7):
+        self.reference, self.fields = reference, {}
+
+    async def update(self, reference, fields, summary=None):
+        self.fields |= fields
+
     async def list(self, kind=None):
-        return [SimpleNamespace(reference=7, summary=f"Monday's {kind}")]
+        return [SimpleNamespace(reference=self.reference, summary=f"Monday's {kind}")]
 
 
 CONTEXT = Context("shop", "c1", "chat", "", datetime.now(UTC), None, None, "key", Visits())
@@ -174,6 +182,33 @@ def test_a_mistake_is_named_with_its_line(tmp_path, hook, options, arguments, pr
     (tmp_path / "tools.py").write_text(f"{imports}\ndef hook({hook}): ...\n@tool({options})\ndef go({arguments}): ...")
     with pytest.raises(SetupError, match=f"tools.py, {problem}"):
         load_definition(tmp_path)
+
+
+async def test_days_and_moments_may_be_offered_for_a_stretch_of_time():
+    monday = datetime(2027, 1, 4, 9, tzinfo=UTC)
+
+    @tool
+    def book(when: When):
+        raise Retry("when", "Nothing then.", [monday, monday.date()])
+
+    offers = (await raised(Retry, book.call(CONTEXT, {"when": None}))).offers
+    assert [When(**value) for value, _ in offers] == [When.at(monday), When.on(monday.date())]
+
+
+async def test_the_manuals_example(tmp_path):
+    (tmp_path / "agent.yaml").write_text("name: shop")
+    (tmp_path / "tools.py").write_text(example("python", "tools.md", "Choices("))
+    move, remind = load_definition(tmp_path).tools
+    context = replace(CONTEXT, records=Visits("V1"))
+    assert await move.choices["visit"].call(context, {}) == (("V1", "Monday's visit"),)
+    assert (await raised(Retry, move.prepare.call(context, {"visit": "V1", "day": "2027-01-03"}))).argument == "day"
+    assert len((await raised(Retry, move.prepare.call(context, {"visit": "V1", "at": "09:00"}))).offers) == 2
+    known = {"visit": "V1", "day": "2027-01-05", "at": "08:00"}
+    assert await move.prepare.call(context, known) == "Move Monday's visit to Tuesday at 08:00."
+    reply = await move.call(context, dict(move.arguments.model_validate(known)))
+    assert reply.next == Next(remind, visit="V1")
+    await remind.call(context, reply.next.values)
+    assert context.records.fields == {"day": date(2027, 1, 5), "at": time(8), "remind": True}
 
 
 def test_offers_are_bounded_labelled_and_survive_pickling():

@@ -4,6 +4,7 @@ import os
 import sys
 
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 
 server = MCPServer("shop")
 
@@ -24,6 +25,30 @@ def top_up(account: str, pounds: int) -> str:
 def balance(customerId: str) -> str:
     """Give a card's balance."""
     return f"The card of {customerId} is empty."
+
+
+@server.tool()
+def my_orders(account: str, depot: str) -> list[dict[str, str]]:
+    """List a customer's orders at a depot."""
+    return [{"id": f"{account}-1", "item": "kettle"}, {"id": f"{account}-2", "item": "mug"}] * (depot == "Leeds")
+
+
+@server.tool()
+def look_at(order: str, customer_id: str) -> dict[str, str]:
+    """Describe an order."""
+    if not order.startswith(customer_id):
+        raise ToolError("No such order.")
+    return {"item": "kettle", "state": "packed" if order.endswith("1") else "shipped"}
+
+
+@server.tool()
+def redeliver(account: str, order: str, depot: str, channel: str, earliest: str) -> dict[str, str]:
+    """Deliver an order again."""
+    if earliest < "2027":
+        raise ToolError("The vans are FULL until January.")
+    if earliest > "2028":
+        raise ToolError("The database is down.")
+    return {"sent": f"{order} of {account} from {depot} by {channel} on {earliest}", "fee": "5"}
 
 
 @server.tool()

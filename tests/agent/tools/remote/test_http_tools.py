@@ -12,7 +12,7 @@ from tests.support.llm import Call
 from tests.support.manual import example
 from tests.support.phone import serving
 
-YAML = example("yaml", "tools.md", "http_tools:")
+YAML = example("yaml", "remote-tools.md", "http_tools:")
 ORDER = {"status": "on its way", "items": [{"name": "a kettle"}, {"name": "a mug"}], "margin": "private"}
 
 
