@@ -12,7 +12,8 @@ from agent.knowledge.passage import Passage
 from agent.knowledge.vectors import VectorCache
 from agent.language.en.words import words_in
 from agent.tools.decorator import Tool
-from agent.understanding.slots import Slots
+from agent.understanding.models import SmallModels
+from agent.understanding.values import ValueReader
 from memory.embeddings.embedder import Embedder
 from sameline.authoring.findings import Finding
 from sameline.evaluation.scenarios import tools_of
@@ -30,8 +31,9 @@ class Overlaps:
         self._tools_file, self._folder = tools_file, folder
         self._now = datetime.now(definition.timezone)
         tools, vectors = tools_of(definition), VectorCache(embedder)
-        slots = {name: Slots(tool, definition.country) for name, tool in tools.items()}
-        self._router = Router(slots, KnowledgeIndex(definition.knowledge, vectors), vectors, embedder)
+        models = SmallModels(embedder)
+        readers = {name: ValueReader(tool, definition.country, models) for name, tool in tools.items()}
+        self._router = Router(readers, KnowledgeIndex(definition.knowledge, vectors), vectors, models)
         examples = [_Sentence(example, tool) for tool in tools.values() for example in tool.examples]
         questions = [_Sentence(one.title, one) for one in definition.knowledge if one.leads and one.title[-1:] == "?"]
         self._sentences = [*examples, *questions]
