@@ -74,7 +74,7 @@ class Tool:
     """For validators that `arguments` lacks, since they are the agent's own code: why each argument is refused."""
     prepare: Hook | None = None
     """Checks the values before the read-back, and may word it."""
-    choices: Mapping[str, Hook] = field(default_factory=dict)
+    choices: Mapping[str, Hook] = field(default_factory=dict, hash=False)
     """By argument: what loads the values that it may take."""
 
 

@@ -136,6 +136,7 @@ async def test_choices_are_loaded_as_json_of_the_arguments_type(tools):
     (visits,) = arguments_of(tools.cancel.arguments)
     assert (visits.kind, visits.many, visits.offered) == (ArgumentKind.TEXT, True, True)
     assert tools.cancel.refusals is None and tools.cancel.prepare is None
+    assert len({tools.book, tools.cancel}) == 2
 
 
 async def test_names_births_addresses_and_stretches_of_time(tools):
