@@ -1,148 +1,152 @@
 """Days, as people name them. A day without a year is the next one to come, unless the past is asked for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date, timedelta
+from typing import Any
 
-from memory.text.figures import Found, blank
-from memory.text.locales import MONTHS, WEEKDAYS, writes_month_first
-
-_MONTHS = [month[:3].lower() for month in MONTHS]
-_WEEKDAYS = [weekday[:3].lower() for weekday in WEEKDAYS]
-MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+from memory.text.date_forms import COUNT, FORMS, LENGTH_OF_STAY, Reader, moved
+from memory.text.date_words import (
+    ALSO_NO_MONTH,
+    ANY_MONTH,
+    ANY_WEEKDAY,
+    COUNTED,
+    FULL_WEEKDAY,
+    ORDINAL,
+    PHRASE_ENDS,
+    WEEKDAY,
+    Reading,
+    asks_for_a_change,
+    weekday_number,
+    words_before,
 )
-_WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat(?! [dio]))"
-_ON = rf"(?:(?:next |this )?{_WEEKDAY},? )?"
-_DAY = r"(?:the )?(?P<day>\d{1,2})(?:st|nd|rd|th)?"
-_YEAR = r"(?:,? (?P<year>(?:19|20) ?\d\d)\b(?! ?[ap]\.?m))?"
-_COUNT = r"(?P<count>an?|\d{1,3}) (?P<unit>day|week|fortnight)s?"
-_UNIT_DAYS = {"day": 1, "week": 7, "fortnight": 14}
+from memory.text.day_choice import Calendar, weekday_after, weekday_before
+from memory.text.figures import Found, blank
+
+__all__ = ["Calendar", "Reading", "dates_in", "unread_date_words"]
+
+_THROUGH = r"(?:to|till?|until|through|thru)"
+_FOLLOWS = re.compile(
+    rf"^ ?- ?$|\b(?:{_THROUGH}|leav\w+|return\w*|depart\w*|back|out|home|ending)(?: on)?(?: the)? $|^ and $"
+)
+_BESIDE = re.compile(
+    r"(?:,? (?:or|and|not|but|no|wait|sorry|i meant?|actually|instead of|maybe|perhaps|on|the))+,? |, "
+)
+_COUNTED_FROM = re.compile(
+    rf"\b(?P<stay>for )?(?:(?:in )?{COUNT}|(?<!any )(?<!some )(?P<one>day|week)|the {WEEKDAY}) "
+    r"(?:(?P<way>after|before|from|on) )?$"
+)
+_TIME_OF_DAY = r"\d+(?!\w)|\d+ ?[ap]|noon|midday|lunch|dinner|tea|work|school|half|quarter|about|around"
+_FROM_AN_EVENT = re.compile(rf"the {ANY_WEEKDAY} (?:before|after) (?!next|{_TIME_OF_DAY})")
+_FIRST_OF_PAIR = re.compile(
+    rf"(?:(?:the )?\b(?P<ordinal>\d\d?){ORDINAL}|(?:^|(?<=from )|(?<=between )|(?<=the )|\b(?=\d+-))(?P<bare>\d\d?))"
+    rf"(?P<link> ?- ?| (?:{_THROUGH}|or|and) )$"
+)
+_SECOND_OF_PAIR = re.compile(rf"(?:-| - | (?:{_THROUGH}|or) )(\d\d?)(?!{COUNTED}| in the| o.?clock){PHRASE_ENDS}")
+_DAY_THEN_MONTH = re.compile(rf"(?:the )?\d\d?{ORDINAL}?(?: of)? {ANY_MONTH}\b")
+_MONTH_THEN_DAY = re.compile(rf"\b{ANY_MONTH} \d\d?{ORDINAL}?$")
+_VAGUE = re.compile(
+    rf"\b(?:(?:next|this|last|following|that|per|every|any|mid|of the|in the|during the|the same|a few|several)[ -]?"
+    r"(?:week|month|year)s?|(?<!good )(?<!nice )(?<!great )(?<!lovely )week ?(?:end|day)s?|week (?:of|after|commencing)"
+    r"|(?:any|every|another|other|different|few|next|some) days?|(?:day|week) or (?:2|so)"
+    r"|(?:day|week)s? (?:before|after)"
+    rf"|{FULL_WEEKDAY}s|easter|christmas|xmas|new year|bank holiday|half term|thanksgiving"
+    rf"|(?!{ALSO_NO_MONTH}){ANY_MONTH}|(?:in|of|early|mid|late|next|this|until|during|for)[ -](?!may be){ANY_MONTH}"
+    rf"|\d\d?{ORDINAL} of(?! all| th[eo]se| them))\b"
+)
 
 
-@dataclass(frozen=True)
-class Calendar:
-    today: date
-    country: str
-    past: bool = False
-    """For a birthday or a purchase: "Monday" and "3 May" are the last ones, not the next."""
+def dates_in(figures: str, calendar: Calendar) -> list[Reading[date]]:
+    """Every day in text that has been through `in_figures`, in the order said.
+
+    One that does not exist, as 31 June, or that contradicts itself is left out: see `unread_date_words`.
+    """
+    found: list[Reading[date]] = []
+    for match, read in sorted(_matches(figures, bool(calendar.anchor)), key=lambda one: one[0].start()):
+        with suppress(ValueError, OverflowError):
+            last = found[-1] if found else None
+            day, doubt = read(match, _after(last, figures, match, calendar))
+            reading = _counted_from(Reading(day, *match.span(), doubt), figures, match)
+            found = [one for one in found if one.end <= reading.start] if reading.start < match.start() else found
+            found = _with_pair(found, reading, figures, calendar)
+    return [one for one in found if not (one.start >= 4 and _FROM_AN_EVENT.match(figures, one.start - 4))]
 
 
-def dates_in(figures: str, calendar: Calendar) -> list[Found[date]]:
-    """Every day in text that has been through `in_figures`. One that does not exist, as 31 June, is left out."""
-    found = []
-    for pattern, read in _READERS:
+def unread_date_words(figures: str, found: Iterable[Found[Any]]) -> bool:
+    """Whether something was said of the day that is not among `found`: "31 June", "next week", "early March"."""
+    for one in found:
+        figures = blank(figures, one.start, one.end)
+    return bool(_VAGUE.search(figures) or next(_matches(figures, anchored=False), None))
+
+
+def _matches(figures: str, anchored: bool) -> Iterator[tuple[re.Match[str], Reader]]:
+    for pattern, read in [*FORMS, LENGTH_OF_STAY] if anchored else FORMS:
         for match in pattern.finditer(figures):
             figures = blank(figures, *match.span())
-            with suppress(ValueError, OverflowError):
-                found.append(Found(read(match, calendar), *match.span()))
-    return sorted(found, key=lambda day: day.start)
+            yield match, read
 
 
-def month_number(name: str) -> int:
-    return _MONTHS.index(name[:3]) + 1
+def _after(last: Reading[date] | None, figures: str, match: re.Match[str], calendar: Calendar) -> Calendar:
+    """The calendar for a day that is said after another: it may end a stay, or be said in the other's place."""
+    if not last:
+        return calendar
+    between = figures[last.end : match.start()][-60:]
+    if _FOLLOWS.search(between):
+        if asks_for_a_change(figures, last.start):
+            return replace(calendar, current=last.value)
+        if between != " and " or words_before(figures, last.start).endswith("between "):
+            return replace(calendar, anchor=last.value, current=None)
+    if _BESIDE.fullmatch(between) or match.groupdict().keys() & {"then", "way"}:
+        return replace(calendar, current=last.value)
+    return calendar
 
 
-def _nearest(calendar: Calendar, candidates: list[tuple[int, int, int]]) -> date:
-    days = []
-    for candidate in candidates:
+def _counted_from(day: Reading[date], figures: str, match: re.Match[str]) -> Reading[date]:
+    """Takes in the words before, in "the day after tomorrow", "a week on Friday" and "the Monday after the 14th"."""
+    before = words_before(figures, day.start)
+    lead = _COUNTED_FROM.search(before)
+    if not lead or before[: lead.start()].endswith(("once ", "twice ", "times ", "days ")):
+        return day
+    way, unit, sign = lead["way"], lead["unit"] or lead["one"], -1 if lead["way"] == "before" else 1
+    start = day.start - len(lead[0]) + len(lead["stay"] or "")
+    if way not in ("after", "before"):
+        if lead["weekday"] or lead["count"] == "the" or lead["one"] == "day":
+            return day
+        if way != "from" and (unit not in ("week", "fortnight") or any(map(str.isdigit, match[0]))):
+            return day
+        # "For three days from Monday" starts on Monday.
+        if lead["stay"] and way == "from" and match[0] != "today":
+            return replace(day, doubt=True)
+    if lead["weekday"]:
+        value = (weekday_after if sign > 0 else weekday_before)(day.value, weekday_number(lead["weekday"]))
+    elif lead["one"]:
+        value = day.value + timedelta(sign * (7 if unit == "week" else 1))
+    else:
+        value = moved(day.value, lead, sign)
+    whole_week = unit == "week" and lead["count"] in ("the", None) and way in ("after", "before")
+    return Reading(value, start, day.end, day.doubt or whole_week)
+
+
+def _with_pair(found: list[Reading[date]], day: Reading[date], figures: str, calendar: Calendar) -> list[Reading[date]]:
+    """Adds the day, and any other that shares its month: "10 to 14 March", "March 10-14"."""
+    said, before = figures[day.start : day.end], words_before(figures, day.start)
+    if _DAY_THEN_MONTH.match(said) and (first := _FIRST_OF_PAIR.search(before)):
+        start = day.start - len(first[0])
+        end = day.start - len(first["link"])
+        if not found or found[-1].end <= start or found[-1].start >= start:
+            value, _ = Calendar(day.value, calendar.country, past=True).day_of_month(
+                int(first["ordinal"] or first["bare"])
+            )
+            if calendar.past or value >= calendar.today:
+                earlier = [one for one in found if one.end <= start]
+                doubt = asks_for_a_change(figures, start) or (
+                    first["link"] == " or " and value.month != day.value.month
+                )
+                return [*earlier, Reading(value, start, end, doubt), day]
+    if _MONTH_THEN_DAY.search(said) and (second := _SECOND_OF_PAIR.match(figures, day.end)):
         with suppress(ValueError):
-            days.append(date(*candidate))
-    if calendar.past:
-        return max(day for day in days if day <= calendar.today)
-    return min(day for day in days if day >= calendar.today)
-
-
-def _day_of_year(calendar: Calendar, year: str | None, month: int, day: int) -> date:
-    this_year = calendar.today.year
-    if not year:
-        return _nearest(calendar, [(this_year + offset, month, day) for offset in range(-4, 5)])
-    number = int(year.replace(" ", ""))
-    if number < 100:
-        number += 1900 if 2000 + number > this_year + (0 if calendar.past else 10) else 2000
-    return date(number, month, day)
-
-
-def _iso(match: re.Match[str], calendar: Calendar) -> date:
-    return date(*map(int, match.groups()))
-
-
-def _numeric(match: re.Match[str], calendar: Calendar) -> date:
-    day, month = int(match[1]), int(match[2])
-    if month > 12 or (writes_month_first(calendar.country) and day <= 12):
-        day, month = month, day
-    return _day_of_year(calendar, match[3], month, day)
-
-
-def _named_month(match: re.Match[str], calendar: Calendar) -> date:
-    return _day_of_year(calendar, match["year"], month_number(match["month"]), int(match["day"]))
-
-
-def _day_of_month(match: re.Match[str], calendar: Calendar) -> date:
-    this_month = calendar.today.year * 12 + calendar.today.month - 1
-    months = [this_month + 1] if match["next"] else range(this_month - 2, this_month + 3)
-    day = _nearest(calendar, [(month // 12, month % 12 + 1, int(match["day"])) for month in months])
-    if match["weekday"] and not match["weekday"].startswith(_WEEKDAYS[day.weekday()]):
-        raise ValueError("the weekday and the date disagree")
-    return day
-
-
-def _weekday(match: re.Match[str], calendar: Calendar) -> date:
-    """ "Next Tuesday" is the Tuesday of next week. "Tuesday", said on a Tuesday, is a week away."""
-    today, said = calendar.today, match.group()
-    ahead = _WEEKDAYS.index(match["weekday"][:3]) - today.weekday()
-    if "next" in said:
-        return today + timedelta(ahead + (14 if "after next" in said else 7))
-    if "last week" in said:
-        return today + timedelta(ahead - 7)
-    if "last" in said or calendar.past:
-        return today - timedelta(-ahead % 7 or 7)
-    coming = today + timedelta(ahead % 7 or (0 if "this" in said else 7))
-    return coming + timedelta(_days(match) if match["count"] else 7 if said.endswith("day week") else 0)
-
-
-def _days(match: re.Match[str]) -> int:
-    return (int(match["count"]) if match["count"].isdigit() else 1) * _UNIT_DAYS[match["unit"]]
-
-
-def _counted(match: re.Match[str], calendar: Calendar) -> date:
-    said = match.group()
-    return calendar.today + timedelta(-_days(match) if said.endswith("ago") else _days(match) + ("tomorrow" in said))
-
-
-def _offset(days: int) -> Callable[[re.Match[str], Calendar], date]:
-    return lambda _, calendar: calendar.today + timedelta(days)
-
-
-_READERS = [
-    (re.compile(rf"\b(?:{pattern})(?:\b|(?=t\d))"), read)
-    for pattern, read in (
-        (r"(\d{4})[-/](\d\d?)[-/](\d\d?)", _iso),
-        (r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)", _numeric),
-        (r"(\d\d?)/(\d\d?)()", _numeric),
-        (rf"{_ON}{_DAY}(?: of |[ -])?{MONTH}\b{_YEAR}", _named_month),
-        (rf"{_ON}{MONTH}\.? {_DAY}\b(?! ?[ap]\.?m|:){_YEAR}", _named_month),
-        (
-            rf"{_ON}(?:the )?(?<!\ba )(?<!\b1 )(?P<day>\d\d?)(?:st|nd|rd|th)(?P<next> of next month)?"
-            r"(?! (?:1|floor|time|option|class|of all)\b)",
-            _day_of_month,
-        ),
-        (
-            rf"(?:{_COUNT} (?:on|from) |(?:next|last) week,? (?:on )?|next |last |this (?:coming )?)?{_WEEKDAY}"
-            r"(?: (?:of )?(?:next|last|this) week| after next| week)?",
-            _weekday,
-        ),
-        (
-            rf"(?:in |(?=\w+ \w+ (?:from|ago|today|tomorrow))){_COUNT}(?: from)?(?: now| today| tomorrow| ago)?",
-            _counted,
-        ),
-        (r"(?:the )?day after tomorrow", _offset(2)),
-        (r"(?:the )?day before yesterday", _offset(-2)),
-        (r"tomm?orr?ow|tmrw", _offset(1)),
-        (r"yesterday|last night", _offset(-1)),
-        (r"today|tonight|asap|as soon as (?:possible|you can)|this (?=morning|afternoon|evening)", _offset(0)),
-    )
-]
+            if (value := day.value.replace(day=int(second[1]))) > day.value:
+                return [*found, day, Reading(value, *second.span(1), day.doubt)]
+    return [*found, day]

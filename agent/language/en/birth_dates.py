@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from memory.text.dates import MONTH, month_number
+from memory.text.date_words import MONTH, month_number
 from memory.text.figures import in_figures
 from memory.text.locales import writes_month_first
 

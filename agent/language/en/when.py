@@ -1,6 +1,7 @@
 """A stretch of time, as a tool's argument. `when_phrases` reads one from a customer's words."""
 
 from datetime import date, datetime, time, timedelta
+from itertools import groupby
 from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -97,9 +98,10 @@ class When(BaseModel):
         days = self.days()
         if len(days) <= 2:
             return _either([_said_day(day) for day in days])
-        left_out = [_said_day(day) for day in sorted(self.not_on) if days[0] < day < days[-1]]
-        if len(days) <= len(left_out):
-            return _either([_said_day(day) for day in days])
+        skipped = sorted(day for day in set(self.not_on) if days[0] < day < days[-1])
+        if len(days) <= len(skipped):
+            return _either(_said_runs(days))
+        left_out = _said_runs(skipped)
         span = f"from {_said_day(days[0])} to {_said_day(days[-1])}"
         passed = {(days[0].weekday() + offset) % 7 for offset in range((days[-1] - days[0]).days + 1)}
         wanted = sorted(WEEK.index(weekday) for weekday in set(self.weekdays or WEEK))
@@ -120,6 +122,8 @@ class When(BaseModel):
                 return f"in the {part}"
         if self.earliest == self.latest:
             return f"at {_said_time(self.earliest)}"
+        if self.latest == END_OF_DAY and self.earliest.minute % 5 == 1:
+            return f"after {_said_time(self.earliest.replace(minute=self.earliest.minute - 1))}"
         if self.latest == END_OF_DAY:
             return "" if self.earliest == START_OF_DAY else f"from {_said_time(self.earliest)}"
         # A window that ends at 2:59 was asked for as "before 3".
@@ -132,6 +136,15 @@ class When(BaseModel):
 
 def _either(names: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _said_runs(days: list[date]) -> list[str]:
+    """Three or more days in a row are said by their ends."""
+    said = []
+    for _, numbered in groupby(enumerate(days), lambda pair: pair[1].toordinal() - pair[0]):
+        run = [_said_day(day) for _, day in numbered]
+        said += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    return said
 
 
 def _said_day(day: date) -> str:
