@@ -90,5 +90,6 @@ def _beside(current: time, halves: tuple[int, int], minutes: int, usual: int) ->
     hours_away = {hour: abs(hour + minutes / 60 - current.hour - current.minute / 60) for hour in halves}
     nearer = min(halves, key=hours_away.__getitem__)
     if halves[0] in _EITHER_HALF:
-        return nearer, hours_away[nearer] > 3
+        is_far = hours_away[nearer] > 3
+        return (usual if is_far and halves[0] == 10 else nearer), is_far
     return (nearer if hours_away[nearer] <= 2 else usual), nearer != usual and 1 < hours_away[nearer] <= 4

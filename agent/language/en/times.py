@@ -65,7 +65,8 @@ _LED = [
     re.compile(rf"{lead} ?(?P<said>\b{clock}{_SAID_PART})")
     for lead, clock in (
         (
-            rf"(?:\b(?:at|around|round about|till?|until|after|before|than|by)|@)(?: about| around| like)?{_NO_YEAR}",
+            rf"(?:\b(?:at|around|round about|till?|until|after|before|(?:later|earlier) than|by)|@)"
+            rf"(?: about| around| like)?{_NO_YEAR}",
             _CLOCK + _ALONE,
         ),
         (r"\b(?:from|between)", rf"{_HOUR}(?=-\d){_NO_COUNT}"),
@@ -89,6 +90,7 @@ _PARTY = re.compile(r"\b(?:table|party|group|room|seats?|tickets?|there (?:will|
 _ONE_AS_PRONOUN = re.compile(
     rf"(?:\b(?:(?<!make )that|no|have|got|want|like|take|prefer|try|with|just)|\d{ORDINAL}|·) $"
 )
+_ANOTHER_COUNT = re.compile(rf"(?:\d{COUNTED},? (?:not|or|no|sorry|i meant?),?|\b(?:just|only) for) $")
 _NOT_THIS = re.compile(r"(?:\bnot|n't (?:do|make)|instead of|rather than)(?: at)? $")
 _LINKED_BEFORE = re.compile(rf"(?<!for )(?<!of )(?<![\d:.£$€/])\b(?P<said>{_CLOCK}){_LINK}$")
 _LINKED_AFTER = re.compile(rf"{_LINK}(?P<said>{_CLOCK}{_ALONE}{_SAID_PART})")
@@ -160,7 +162,8 @@ def _bare_answers(unread: str, asked: bool) -> list[re.Match[str]]:
     matches = []
     for match in _ANSWER.finditer(unread):
         before = words_before(unread, match.start("said"))
-        if not _PARTY.search(before) and not (match["said"] == "1" and _ONE_AS_PRONOUN.search(before)):
+        counts = _PARTY.search(before) or _ANOTHER_COUNT.search(before)
+        if not counts and not (match["said"] == "1" and _ONE_AS_PRONOUN.search(before)):
             matches.append(match)
     # "For four" is the party, unless a time was asked for and nothing else can be it.
     return [match for match in matches if not match["for"]] or (matches if asked else [])
@@ -189,8 +192,9 @@ def _read(match: re.Match[str], figures: str, current: time | None) -> list[Read
         return []
     # "Ten to eleven" may be a stretch of an hour, and "a table for seven in the evening" a party.
     doubt |= parts.get("few") in ("5 to", "10 to") and (hour - 1) % 12 + 1 > -offset
-    doubt |= parts.get("unsure") is not None or bool(parts.get("for") and _PARTY.search(words_before(figures, start)))
-    doubt |= words_before(figures, start).endswith(("after ", "before ", "than "))
+    before, is_bare = words_before(figures, start), figures[start:end].isdigit()
+    doubt |= parts.get("unsure") is not None or bool(parts.get("for") and (is_bare or _PARTY.search(before)))
+    doubt |= before.endswith(("after ", "before ", "than ")) or (is_bare and before.endswith("by "))
     return [Reading(time(*divmod((hour * 60 + minute + offset) % _DAY_MINUTES, 60)), start, end, doubt)]
 
 

@@ -54,6 +54,9 @@ def test_times_are_read_with_nothing_left_over(said, times):
         "five to six people",
         "change it from 2 to 4 people",
         "around four of us",
+        "it's for 5 people, not 6",
+        "no more than 4",
+        "just for two please",
         "good morning, 2 tickets",
         "the second one",
         "that one",
@@ -74,7 +77,14 @@ def test_other_numbers_are_no_times_even_when_one_was_asked_for(said):
 
 @pytest.mark.parametrize(
     ("said", "moment"),
-    [("3", "15:00"), ("how about three?", "15:00"), ("1130", "11:30"), ("one please", "13:00"), ("5, for 4", "17:00")],
+    [
+        ("3", "15:00"),
+        ("how about three?", "15:00"),
+        ("1130", "11:30"),
+        ("one please", "13:00"),
+        ("5, for 4", "17:00"),
+        ("for 5", "17:00?"),
+    ],
 )
 def test_a_bare_number_is_a_time_only_as_an_answer(said, moment):
     assert (read(said), read(said, asked=True)) == ("", moment)
@@ -90,6 +100,7 @@ def test_a_bare_number_is_a_time_only_as_an_answer(said, moment):
         ("make it 8", "20:00"),
         ("make it 2", "14:00"),
         ("make it 11", "11:00?"),
+        ("make it 10:45", "10:45?"),
         ("make it half past", "19:30"),
         ("same time tomorrow", "19:00"),
         ("no, in the morning", "07:00?"),
