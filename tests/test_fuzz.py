@@ -21,7 +21,7 @@ from adapters.web.webrtc.ice import worth_trying
 from agent.definition.model import load_definition
 from agent.guardrails.figures import Given, Stated
 from agent.knowledge.files import read_knowledge
-from agent.language.en import digits, emails, numbers, phones, postcodes, spelling, times, yes_no
+from agent.language.en import addresses, digits, emails, names, numbers, phones, postcodes, spelling, times, yes_no
 from gateway.admission.customer_jwt import check_session, sign_session
 from gateway.channel import InvalidInput, Refused
 from gateway.voice.tts.normalise import spoken_form
@@ -80,7 +80,9 @@ def damaged(draw, text):
     [
         lambda text: dates.dates_in(figures.in_figures(text), dates.Calendar(TODAY, "GB")),
         lambda text: times.times_in(figures.in_figures(text), asked=True),
-        lambda text: numbers.numbers_in(figures.in_figures(text)),
+        lambda text: (numbers.numbers_in(figures.in_figures(text)), numbers.head_count_in(figures.in_figures(text))),
+        lambda text: (addresses.address_in(text, "GB", asked=True), names.name_given(text, asked=True)),
+        lambda text: postcodes.postcode_from([text[::2], text], "GB"),
         lambda text: (digits.digit_runs(text), spelling.spelled_tokens(text), yes_no.yes_or_no(text)),
         lambda text: (emails.email_in(text), phones.phone_in(text, "GB"), postcodes.postcode_in(text, "GB")),
         lambda text: (
@@ -93,7 +95,20 @@ def damaged(draw, text):
         lambda text: Stated.of(text, "GB").all_in(Given.of([text], [text], [text])),
         lambda text: spoken_form(text, "en", "GB"),
     ],
-    ids=["dates", "times", "numbers", "codes", "contacts", "identifiers", "periods", "memory", "figures", "speech"],
+    ids=[
+        "dates",
+        "times",
+        "numbers",
+        "details",
+        "tries",
+        "codes",
+        "contacts",
+        "identifiers",
+        "periods",
+        "memory",
+        "figures",
+        "speech",
+    ],
 )
 @settings(fuzz, max_examples=fuzz.max_examples * 3)
 @given(spoken)

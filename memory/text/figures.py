@@ -13,6 +13,7 @@ _PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "�
 _BARE_MAGNITUDE = re.compile(r"\ba (?=hundred|thousand|million)")
 _DIGIT_WORD = "(?:zero|one|two|three|four|five|six|seven|eight|nine|oh|double|triple)"
 _HYPHEN_AFTER_DIGIT_WORD = re.compile(rf"\b({_DIGIT_WORD})-")
+_BEFORE_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 _HYPHEN_BEFORE_UNIT = re.compile(r"(?<=[a-z]{3})-(?=[a-z]{2})")
 
 
@@ -32,7 +33,8 @@ def plain(text: str) -> str:
 
 def in_figures(text: str) -> str:
     """`plain`, with number words as figures: "the twenty-first" is "the 21st"."""
-    spaced = _HYPHEN_BEFORE_UNIT.sub(" ", _HYPHEN_AFTER_DIGIT_WORD.sub(r"\1 ", plain(text)))
+    words = plain(_BEFORE_FRACTION.sub(" ", text))
+    spaced = _HYPHEN_BEFORE_UNIT.sub(" ", _HYPHEN_AFTER_DIGIT_WORD.sub(r"\1 ", words))
     return str(alpha2digit(_BARE_MAGNITUDE.sub("one ", spaced), "en", 0))
 
 

@@ -23,9 +23,9 @@ _NOT_IN_A_NAME = (
 )
 _UNIT = (
     r"(?:sec|second|2nd(?! [a-z])|moment|min|minute|hour|day|night|week|month|year|mile|bed|bedroom|people|o'clock|"
-    r"more|car)s?\b"
+    r"more|car|pound|dollar|euro|quid|buck|adult|kid|room|thing|question|ish|[ap]\.m)s?\b"
 )
-_WORD = rf"(?!{_NOT_IN_A_NAME})(?:[^\W\d_][\w'-]*|\d+(?:st|nd|rd|th))\.?"
+_WORD = rf"(?<!')(?!{_NOT_IN_A_NAME})(?:[^\W\d_][\w'-]*|\d+(?:st|nd|rd|th))\.?"
 _NUMBER = r"(?<![\w:£$.])\d{1,5}[a-z]?(?:[-/]\d{1,5})?"
 _FLAT = rf"(?:\b{_DWELLING} (?:\d{{1,5}}[a-z]?|[a-z]\d{{0,3}})\b,? (?:at )?)"
 _HOUSE = rf"(?:\b(?:{_WORD} ){{1,3}}{_NAMED_HOUSE},? )"
@@ -37,6 +37,9 @@ _ANY_ADDRESS = re.compile(
 _FURTHER_PART = re.compile(rf"\.?,? (?:(?:in|on) )?(?:{_WORD}|{_NUMBER}(?![\w:])(?! {_UNIT}| ?[ap]\.?m\b))")
 _HESITATION = re.compile(r"\b(?:u+m+|u+h+|erm?)\b,? ?|\b(?:house )?(?:number|no\.) (?=\d)")
 _OPENING = re.compile(r"^(?:(?:yeah|yep|sure|ok|okay|oh|well|so|right|hi|hello|its)\b\W*)+")
+_BEFORE_AN_ADDRESS = re.compile(
+    r"(?:^|[,.:] |\b(?:it'?s|that's|(?:it|address) is|would be|yes|(?:live|i'm|we're|am|are) (?:at|in)) )$"
+)
 _AFTERTHOUGHT = re.compile(r"\b(?:today|tomorrow|tonight|next|cheers|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b")
 _CORRECTION = re.compile(r"\b(?:no|sorry|i mean|actually|rather|moved|now)\b")
 
@@ -49,7 +52,7 @@ def address_in(text: str, country: str, *, asked: bool = False) -> str | None:
     figures = _HESITATION.sub("", _OPENING.sub("", _house_numbers(_in_figures(words))))
     starts = list(_STREET_ADDRESS.finditer(figures))
     if not starts and asked and (start := _ANY_ADDRESS.search(figures)):
-        starts = [start]
+        starts = [start] if _BEFORE_AN_ADDRESS.search(figures, 0, start.start()) else []
     if not starts or (len(starts) > 1 and not _CORRECTION.search(figures, starts[-2].end(), starts[-1].start())):
         return None
     begin, end = starts[-1].span()

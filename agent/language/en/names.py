@@ -2,7 +2,7 @@
 
 import re
 
-from agent.language.en.spelling import spelled_tokens
+from agent.language.en.spelling import RADIO_ALPHABET, spelled_tokens, spelled_words
 
 _WORD = r"[^\W\d_](?:[^\W\d_]|['’-](?=[^\W\d_]))*\.?"
 _NAME = rf"(?P<name>{_WORD}(?:[ ]+{_WORD}){{0,30}})"
@@ -22,8 +22,27 @@ _NOT_IN_A_NAME = frozenset(
         looking me mind mine mobile my need never no none nope not nothing now number of okay ok on or our pardon
         person phone please postcode rather remember repeat ringing say skip someone sorry speak speaking spelled spelt
         still stop sure tell thank thanks that that's the there they this to trying us very wait want was we what
-        what's when where which who why with won't wondering would yeah yes you your""",
+        what's when where which who why with won't wondering would yeah yes you your
+        hey how's idk out when's where's who's yep yup""",
     )
+)
+_ALSO_NAMES = frozenset(["an", "be", "can", "my", "on", "or", "to", "you"])
+"""Where they are written as part of one: An Nguyen, Can Yilmaz, Li On."""
+_NO_NAME_BEGINS = re.compile(
+    r"(?:book|change|check|move|order|reschedule|delete|remove|send|show|find|make|put|let|let's|leave|talk|transfer|"
+    r"connect|start|try|use|spell|explain|maybe|perhaps|later|next|same|anonymous|nobody|whatever|prefer|should|does|"
+    r"were|isn't|aren't|too|quite|really|good|fine|great|afraid|having|today|tomorrow|tonight|one (?:sec|mo|min)\w*|"
+    r"(?:hang|hold|carry|go|come) (?:on|back|away|ahead|up))\b(?!['’-])",
+    re.I,
+)
+_MAY_FOLLOW_A_NAME = re.compile(
+    r"(?:and|but|here|speaking|calling|ringing|please|thanks?|from|spelled|spelt|again|actually|sorry|ok|"
+    r"okay|yes|yeah|i|i'm|i'd|i've|that's|it's|is (?:my|the) name|"
+    r"my (?:\w+ )?(?:number|mobile|phone|e-?mail|postcode|address|name)|(?:with|without) (?:an? |2 |two )\w'?s?)\b"
+)
+_GOES_ON_A_SENTENCE = re.compile(r"an?|the|to|for|about|me|it|you|your|us|is|isn't|are|has|was|won't|not|be")
+_ALSO_OPENS_A_SENTENCE = frozenset(
+    ["do", "will", "may", "shall", "must", "am", "so", "hope", "he", "she", "see", "mark"]
 )
 _MOST_WORDS = 5
 
@@ -37,6 +56,8 @@ def name_given(text: str, *, asked: bool, loosely: bool = True) -> str | None:
         if name and (asked or (" " in name and all(word[0].isupper() for word in _name_words(said["name"])))):
             return name
     rest = _LEAD_IN.sub("", text.strip())
+    if asked and (spelled := _spelled_name(rest)):
+        return spelled
     # Speech recognition puts commas and hyphens between spelled letters, and may put a comma between two names.
     rest = re.sub(r"(?<=\b\w)[,-]\s*(?=\w\b)", " ", re.sub(r"^(\w+)[,.] (\w+\W*)$", r"\1 \2", rest))
     said = re.match(_NAME, rest) if asked else None
@@ -54,16 +75,43 @@ def names_spelled(text: str, heard: str) -> list[str]:
     return list(dict.fromkeys(filter(None, [*spellings, name_given(text, asked=True)])))
 
 
+def _spelled_name(text: str) -> str | None:
+    """A name that is all letters. A recogniser runs some together, as in "b ET h", and keeps no gap between names."""
+    parts = [spelled_words(part) for part in re.split(r"(?i)\b(?:space|surname(?: is)?|last name(?: is)?)\b", text)]
+    words = [word for part in parts for word in part if word not in ("please", "thanks")]
+    letters = sum(len(word) == 1 or word in RADIO_ALPHABET for word in words)
+    whole_names = [word for word in words if len(word) > 3 and word not in RADIO_ALPHABET and word != "double"]
+    if letters < 3 or 2 * letters < len(words) or whole_names or not "".join(words).isalpha() or len(words) > 60:
+        return None
+    names = ["".join(_letters_of(part)) for part in parts]
+    return " ".join(name.title() for name in names if name)
+
+
+def _letters_of(words: list[str]) -> list[str]:
+    tokens = spelled_tokens(" ".join(word for word in words if word not in ("please", "thanks")))
+    return ["n" if readings == ("and",) else next(filter(str.isalpha, readings), "") for readings in tokens]
+
+
 def _name_words(text: str) -> list[str]:
+    """The words up to the first that no name has. There are none if they only begin a sentence: "do you deliver"."""
+    said = text.replace("’", "'").split()
+    written_as_a_name = 1 < len(said) <= 4 and all(word.istitle() for word in said)
+    all_letters = re.match(r"\w \w \w\b", text)
     words: list[str] = []
     spelling = False
-    for word in text.split():
+    for at, word in enumerate(text.split()):
         bare = word.rstrip(".")
         letters = bare.replace("-", "") if re.fullmatch(r"\w(?:-\w)+", bare) else None
+        key = bare.lower().replace("’", "'")
         if len(bare) == 1 and spelling:
             words[-1] += bare.lower()
-        elif bare.lower().replace("’", "'") in _NOT_IN_A_NAME and not re.match(r"\w \w \w\b", text):
-            break
+        elif key in _NOT_IN_A_NAME and not all_letters and not (written_as_a_name and _only_odd_word(key, said)):
+            verb_first = len(words) == 1 and words[0].lower() in _ALSO_OPENS_A_SENTENCE
+            goes_on = _MAY_FOLLOW_A_NAME.match(" ".join(said[at:]).lower())
+            if verb_first and key in ("i", "my"):
+                return []
+            full_name = len(words) > 1 and (words[-1].istitle() or key in ("on", "at", "can", "could"))
+            return words if goes_on or (full_name and not _GOES_ON_A_SENTENCE.fullmatch(key)) else []
         else:
             words.append(letters.capitalize() if letters else bare)
             spelling = len(bare) == 1
@@ -72,9 +120,15 @@ def _name_words(text: str) -> list[str]:
     return words
 
 
+def _only_odd_word(key: str, said: list[str]) -> bool:
+    return key in _ALSO_NAMES and sum(word.lower().rstrip(".") in _NOT_IN_A_NAME for word in said) == 1
+
+
 def _as_name(text: str) -> str | None:
     words = _name_words(text)
     if not 0 < len(words) <= _MOST_WORDS or len(name := " ".join(words)) > 100 or len(name) < 2:
+        return None
+    if _NO_NAME_BEGINS.match(text) and not (len(words) > 1 and name.istitle()):
         return None
     return name.title() if name.islower() else name
 

@@ -6,16 +6,50 @@ from decimal import Decimal
 
 from memory.text.figures import Found
 
-_NUMBER = re.compile(
-    r"(?<![\w.:/])(?P<minus>minus |-)?(?P<figure>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,15}(?:\.\d+)?)"
-    r"(?!\d|st\b|nd\b|rd\b|th\b|[:/]\d)"
-    r"(?:(?P<half> and a half)|(?P<thousands>k\b| grand\b)|(?P<dozens> dozen)"
-    r"| (?:pounds?|dollars?|euros?)(?: and)? (?P<cents>\d\d)\b)?"
-    r"|\b(?P<word>half a dozen|a dozen|a couple|a pair|a single|none|just me|only me)\b"
-)
-_WORDS = {
-    "half a dozen": 6, "a dozen": 12, "a couple": 2, "a pair": 2, "a single": 1, "none": 0, "just me": 1, "only me": 1,
+_SCALES = {
+    "dozen": 12, "100": 100, "1000": 1000, "k": 1000, "grand": 1000, "1000000": 10**6, "mil": 10**6, "m": 10**6,
+    "1000000000": 10**9, "bn": 10**9,
 }  # fmt: skip
+_WORDS = {
+    "a couple": 2, "a pair": 2, "a single": 1, "none": 0, "nil": 0, "just me": 1, "only me": 1, "a fiver": 5,
+    "a tenner": 10, "a": 1, "an": 1,
+}  # fmt: skip
+_END_OF_FIGURE = r"(?!\d|st\b|nd\b|rd\b|th\b|[:/⁄]\d)"
+_SCALE = rf"(?:(?:dozen|grand|k|mil|bn)\b|(?:100|1000|1000000|1000000000){_END_OF_FIGURE}(?![.,]\d|[a-z]))"
+_CURRENCY = r"(?:pounds?|quid|dollars?|bucks?|euros?)\b"
+_PENCE = r" ?(?:p\b(?!\.? ?m\b)|pence\b|penn(?:y|ies)\b|cents?\b)"
+_FRACTION = r"(?:(?:a |1 )?half|(?:a |1 )quarter|3 quarters|[1-7]⁄[2-8])"
+_CLAUSE_ENDS = (
+    r"(?= ?(?:$|[,.!?;·]|(?:please|thanks|each|an?|per|for|to|of|on|in|at|from|and|or|but|is|was|will|would|then|if|i|"
+    r"worth|cash|back|off|extra|more|less|total|max|long|ago)\b))"
+)
+_DECIMALS = r"point (?P<decimals>(?:(?:oh|\d) ){0,5}\d{1,6})"
+_START = re.compile(
+    r"(?<![\w.:/⁄])(?P<minus>minus |negative |-)?"
+    rf"(?:(?:(?P<units>\d{{1,15}}|oh) |(?<!that )(?<!this )(?<!the )(?<!some )(?<!which )(?<!your )){_DECIMALS}"
+    rf"{_END_OF_FIGURE}"
+    rf"|(?P<fraction>\d⁄[1-9]|{_FRACTION}(?= (?:of )?(?:an? (?!sec|mo\b|moment|mind)|{_SCALE}(?<! 100)))"
+    rf"|(?:^|(?<=just )|(?<=about )){_FRACTION}(?=\W*(?:please\W*)?$))"
+    rf"|(?P<figure>\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d{{1,15}}(?:\.\d+)?|(?<![^ £$€])\.\d+){_END_OF_FIGURE}"
+    r"|(?P<word>a couple|a pair|a single|none|nil|just me|only me|a fiver|a tenner"
+    rf"|an?(?= (?:dozen|grand\b{_CLAUSE_ENDS}|{_CURRENCY}(?! of)"
+    rf"|[a-z]+ and {_FRACTION})))\b)"
+)
+_AND_A_FRACTION = re.compile(
+    rf"(?P<unit> (?!and )[a-z]+)? and (?P<said>{_FRACTION})\b(?(unit){_CLAUSE_ENDS})"
+    r"| (?P<typed>[1-7]⁄[2-8]|[13]/[24])\b(?!/)"
+)
+_TIMES = re.compile(rf"(?:(?: of)?(?: a)? |(?=[a-z]))(?P<scale>{_SCALE})")
+_AFTER_HUNDREDS = re.compile(rf" (?:{_CURRENCY}|{_SCALE}|people\b)|{_CLAUSE_ENDS}")
+_MILLIONS = re.compile(r"(?P<scale>m)\b")
+_REST = re.compile(rf"(?: and)? (?P<figure>\d{{1,3}})(?: (?P<scale>{_SCALE})|{_END_OF_FIGURE}{_CLAUSE_ENDS})")
+_SMALL_CHANGE = re.compile(
+    rf"(?P<currency> {_CURRENCY})?(?:,?(?: and)? (?P<named>\d\d?){_PENCE}"
+    r"| (?:and )?(?P<bare>\d\d|oh \d|(?<=s )\d)\b(?![.,:]\d)"
+    rf"{_CLAUSE_ENDS})"
+)
+_ONLY_PENCE = re.compile(_PENCE)
+_TENS_OF_POUNDS = re.compile(rf" (?P<tens>[1-9]\d)(?= {_CURRENCY}{_CLAUSE_ENDS})")
 _ONE_AS_A_WORD = re.compile(r"\b(?:the|that|this|which|no|an?|another)(?: \w+)? 1(?=$|[,.!?]| please)|\b1 moment")
 
 _RELATION = (
@@ -64,25 +98,69 @@ _BARE_SIZE = re.compile(rf"\b(?:for|make (?:it|that)|so|are|be) {_COUNT}(?= ?(?:
 
 
 def numbers_in(figures: str) -> list[Found[Decimal]]:
-    """Every number in text that has been through `in_figures`."""
-    pronouns = [match.span() for match in _ONE_AS_A_WORD.finditer(figures)]
-    return [
-        Found(_value(match), *match.span())
-        for match in _NUMBER.finditer(figures)
-        if not any(start <= match.start() < end for start, end in pronouns)
-    ]
+    """Every number in text that has been through `in_figures`. Money is in pounds, dollars or euros.
+
+    "Two fifty" may be 2.50 or 250, so with no sign of which it stays two numbers.
+    """
+    pronouns = {match.start() + match[0].rindex("1") for match in _ONE_AS_A_WORD.finditer(figures)}
+    numbers = []
+    end = 0
+    while start := _START.search(figures, end):
+        priced = figures.endswith(("£", "$", "€"), 0, start.start())
+        value, end = _scaled(_first_value(start), figures, start.end(), priced=priced)
+        value, end = _as_money(value, figures, end, priced=priced)
+        if start.start() not in pronouns:
+            numbers.append(Found(-value if start["minus"] else value, start.start(), end))
+    return numbers
 
 
-def _value(match: re.Match[str]) -> Decimal:
-    if match["word"]:
-        return Decimal(_WORDS[match["word"]])
-    value = Decimal(match["figure"].replace(",", ""))
-    if match["half"]:
-        value += Decimal("0.5")
-    if match["cents"]:
-        value += Decimal(match["cents"]) / 100
-    value *= 1000 if match["thousands"] else 12 if match["dozens"] else 1
-    return -value if match["minus"] else value
+def _first_value(start: re.Match[str]) -> Decimal:
+    if start["decimals"]:
+        return Decimal(f"{start['units'] or 0}.{start['decimals']}".replace("oh", "0").replace(" ", ""))
+    if start["fraction"]:
+        return _fraction(start["fraction"])
+    return Decimal(_WORDS[start["word"]] if start["word"] else start["figure"].replace(",", ""))
+
+
+def _fraction(words: str) -> Decimal:
+    parts = [int(figure) for figure in re.findall(r"\d", words)] or [1]
+    return Decimal(parts[0]) / (2 if "half" in words else 4 if "quarter" in words else parts[1])
+
+
+def _scaled(value: Decimal, figures: str, end: int, *, priced: bool) -> tuple[Decimal, int]:
+    """Reads on through "and a half", "thousand" and the like."""
+    if (part := _AND_A_FRACTION.match(figures, end)) and not _TIMES.match(figures, end):
+        # "A million and a half" comes here as 1000000.
+        unit = value if str(value) in _SCALES and value >= 1000 else 1
+        value, end = value + unit * _fraction(part["said"] or part["typed"]), part.end()
+    scale = 1
+    while times := _TIMES.match(figures, end) or (_MILLIONS.match(figures, end) if priced else None):
+        factor = _SCALES[times["scale"]]
+        # "2 100 watt bulbs" are two bulbs, and "2000 1000" are two numbers.
+        counted = factor == 100 and not _AFTER_HUNDREDS.match(figures, times.end())
+        if factor <= scale or counted or (times["scale"].isdigit() and value >= 1000):
+            break
+        value, scale, end = value * factor, factor, times.end()
+    if scale > 1 and (part := _AND_A_FRACTION.match(figures, end)):
+        return value + scale * _fraction(part["said"] or part["typed"]), part.end()
+    while scale >= 100 and (rest := _REST.match(figures, end)):
+        factor = _SCALES.get(rest["scale"], 1)
+        if int(rest["figure"]) * factor >= scale:
+            break
+        value, scale, end = value + int(rest["figure"]) * factor, factor, rest.end()
+    return value, end
+
+
+def _as_money(value: Decimal, figures: str, end: int, *, priced: bool) -> tuple[Decimal, int]:
+    if pence := _ONLY_PENCE.match(figures, end):
+        return value / 100, pence.end()
+    if value != value.to_integral_value():
+        return value, end
+    if (change := _SMALL_CHANGE.match(figures, end)) and (priced or change["currency"]):
+        return value + Decimal((change["named"] or change["bare"]).removeprefix("oh ")) / 100, change.end()
+    if value < 10 and (tens := _TENS_OF_POUNDS.match(figures, end)):
+        return value * 100 + int(tens["tens"]), tens.end()
+    return value, end
 
 
 @dataclass(frozen=True)

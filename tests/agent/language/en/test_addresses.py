@@ -32,6 +32,8 @@ def test_an_address_is_found_unasked(said, address):
         ("yeah it's 4 The Maltings, Ely", "4 The Maltings, Ely"),
         ("12 Kingsway", "12 Kingsway"),
         ("hang on one second", None),
+        ("it's The Old Rectory, Bray", "The Old Rectory, Bray"),
+        ("I drive a 2015 Fiesta", None),
         ("give me 2 minutes", None),
         ("why do you need my address", None),
         ("I don't know", None),
