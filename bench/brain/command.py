@@ -1,4 +1,4 @@
-"""`sameline bench intents` and `faq`. They import what they need when they run, so that the CLI starts quickly."""
+"""The brain's benchmarks. They import what they need when they run, so that the CLI starts quickly."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -38,6 +38,26 @@ def faq(
     from bench.brain.sets import FaqSet
 
     _publish(f"faq-{passages}" if passages else "faq", out, lambda: measure_faq(FaqSet.read(data), passages, turns))
+
+
+def bookings(
+    data: Annotated[Path, Argument(exists=True, file_okay=False, help="Holds conversations.jsonl and answers.jsonl.")],
+    out: Out = Path("bench-results"),
+) -> None:
+    """How often a booking in real people's words ends with the values that they gave, and how fast."""
+    from bench.brain.bookings import measure_bookings
+
+    _publish("bookings", out, lambda: measure_bookings(data))
+
+
+def details(
+    data: Annotated[Path, Argument(exists=True, file_okay=False, help="Holds callers.jsonl.")],
+    out: Out = Path("bench-results"),
+) -> None:
+    """How often a postcode, a date of birth and a name are right within a caller's tries, and how fast."""
+    from bench.brain.details import measure_details
+
+    _publish("details", out, lambda: measure_details(data))
 
 
 def _publish(name: str, out: Path, measure: Callable[[], Coroutine[Any, Any, "Report"]]) -> None:

@@ -22,6 +22,7 @@ async def tool_{number}() -> str:
     {description!r}
     return {reply!r}
 """
+_FORMAT = "docs/benchmarks.md gives the format."
 _FILLER_WORDS = (6, 40)
 """In a made-up question, and in its answer."""
 
@@ -63,7 +64,7 @@ class IntentSet:
             )
             for number, (name, examples) in enumerate(self.examples.items())
         ]
-        _write_definition(folder, tools="tools.py")
+        write_definition(folder, tools="tools.py")
         (folder / "tools.py").write_text("from sameline import tool\n" + "".join(tools), "utf-8")
         return folder
 
@@ -100,7 +101,7 @@ class FaqSet:
         Their words are drawn from the real answers, so that a search for a real word has many rows to score.
         """
         extra = passages - len(self.entries)
-        _write_definition(folder, knowledge=["faq.csv", "more.csv"] if extra > 0 else ["faq.csv"])
+        write_definition(folder, knowledge=["faq.csv", "more.csv"] if extra > 0 else ["faq.csv"])
         shutil.copyfile(self.file, folder / "faq.csv")
         words = [word for _, answer in self.entries for word in answer.lower().split() if word.isalpha()]
         draw = random.Random(0)
@@ -110,17 +111,37 @@ class FaqSet:
         return folder
 
 
+def read_lines(file: Path, shape: type[Shape]) -> list[Shape]:
+    """A file with a JSON value on each line."""
+    lines = enumerate(_read_text(file).split("\n"), 1)
+    items = [_parse(line, shape, f"{file}, line {number}") for number, line in lines if line.strip()]
+    if not items:
+        raise BenchError(f"{file} is empty. {_FORMAT}")
+    return items
+
+
 def _read_json(file: Path, shape: type[Shape]) -> Shape:
+    return _parse(_read_text(file), shape, str(file))
+
+
+def _read_text(file: Path) -> str:
     try:
-        return TypeAdapter(shape).validate_json(file.read_text("utf-8-sig"))
+        return file.read_text("utf-8-sig")
+    except FileNotFoundError:
+        raise BenchError(f"{file.parent} has no {file.name}. {_FORMAT}") from None
     except UnicodeError:
         raise BenchError(f"{file} is not UTF-8.") from None
+
+
+def _parse(text: str, shape: type[Shape], source: str) -> Shape:
+    try:
+        return TypeAdapter(shape).validate_json(text)
     except ValidationError as error:
         first = error.errors()[0]
         place = "/".join(map(str, first["loc"])) or "the top"
-        raise BenchError(f"{file}, at {place}: {first['msg']}. docs/brains.md gives the format.") from None
+        raise BenchError(f"{source}, at {place}: {first['msg']}. {_FORMAT}") from None
 
 
-def _write_definition(folder: Path, **keys: object) -> None:
+def write_definition(folder: Path, **keys: object) -> None:
     folder.mkdir(parents=True)
     (folder / "agent.yaml").write_text(json.dumps({"name": TENANT, **keys}), "utf-8")
