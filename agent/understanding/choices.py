@@ -11,8 +11,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-from agent.language.en.times import times_in
-from agent.language.en.words import FUNCTION_WORDS, stem
+from agent.language.en.words import FUNCTION_WORDS
 from agent.tools.arguments import Argument, in_words
 from memory.text.figures import in_figures
 
@@ -35,15 +34,26 @@ _SOUNDS = [
 ]
 _SHORTEST_INEXACT = 5
 _ERROR_COST = 2.0
+_SHORTEST_SURE = 7
+_PLURAL = 0.1
+_CLOSE = 0.17
 _TOLERANCE = 0.22
 _TOLERANCE_WHEN_ASKED = 0.4
-_NEGATION = re.compile(
-    r"(?:\bnot|n't(?: want| need| like)?|\bwithout|\binstead of|\brather than|(?<=\w )no)(?: an?| the| any)? $"
+_COMMON_ANSWERS = frozenset(
+    _TOKEN.findall(
+        "none nothing never neither either other another later earlier maybe sorry thanks please repeat pardon"
+    )
 )
-_ORDINAL = re.compile(
-    r"\W*(?:the |option |number )?(?:(?P<digit>\d)(?P<th>st|nd|rd|th)?|(?P<last>last|latter)|former)"
-    r"(?: 1| option)?\W*(?:please)?\W*"
-)
+_LIST_BREAK = r"[,.;!?]| and | with "
+_AROUND_AN_ANSWER = (FUNCTION_WORDS - {"be", "t", "been", "was", "am"}) | {
+    "1",
+    "thanks",
+    "yes",
+    "yeah",
+    "er",
+    "oh",
+    "go",
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,8 @@ class Mention:
     end: int
     strength: float
     """Letters matched, less a cost for each that was wrong, so the longest match wins unless it is a stretch."""
+    loose: bool = False
+    """It may be some other word that is like the choice."""
 
 
 class Menu:
@@ -69,25 +81,7 @@ class Menu:
 
     def mentions(self, figures: str, asked: str | None = None) -> list[Mention]:
         """In order. Two cover the same words only when two arguments have that same choice."""
-        cover = self._best_cover(self._candidates(figures, asked))
-        return [mention for mention in cover if not _NEGATION.search(figures[: mention.start])]
-
-    def meant(self, figures: str, argument: Argument) -> list[Any]:
-        """The choices that a short answer points at without naming one whole: "the second one", "dark"."""
-        place = _ORDINAL.fullmatch(figures)
-        counted = any(re.search(r"\d", in_figures(str(choice))) for choice in argument.choices)
-        if place and not (counted and place["digit"] and not place["th"]):
-            index = len(argument.choices) - 1 if place["last"] else int(place["digit"] or 1) - 1
-            return list(argument.choices[index : index + 1]) if index >= 0 else []
-        if re.search(r"\b(?:not|no|without)\b|n't", figures):
-            return []
-        said = {stem(word) for word in _words(f"{figures} {_part_of_day(figures)}") if word not in FUNCTION_WORDS}
-        shared = {
-            choice: len(said.intersection(map(stem, words)))
-            for (name, choice), words in zip(self._choices, self._words, strict=True)
-            if name == argument.name
-        }
-        return [choice for choice, count in shared.items() if count == max(shared.values()) > 0]
+        return self._best_cover(self._candidates(figures, asked))
 
     def _candidates(self, figures: str, asked: str | None) -> list[Mention]:
         if not self._choices:
@@ -112,10 +106,19 @@ class Menu:
         for row, column in np.argwhere((errors <= tolerance * self._lengths) | (letters <= 1)).tolist():
             error = self._error(phrases[row], column, float(errors[row, column]), tolerance[column])
             first, last = spans[row]
+            start, end, length = tokens[first].start(), tokens[last - 1].end(), int(self._lengths[column])
             lone = len(words) == last - first
-            if error is not None and (lone or not FUNCTION_WORDS.issuperset(phrases[row]) or _is_named(tokens[first])):
-                strength = self._lengths[column] - _ERROR_COST * error
-                found.append(Mention(*self._choices[column], tokens[first].start(), tokens[last - 1].end(), strength))
+            if error is None or not (lone or not FUNCTION_WORDS.issuperset(phrases[row]) or _is_named(tokens[first])):
+                continue
+            answers = self._choices[column][0] == asked and _stands_apart(figures, start, end)
+            common = figures[start:end] in _COMMON_ANSWERS
+            if error > _PLURAL and (
+                common or (not lone and _is_ordinary_talk(figures[start:end], self._words[column]))
+            ):
+                continue
+            if error <= _TOLERANCE * length or answers:
+                close = error <= _PLURAL or (error <= _CLOSE * length and (answers or length >= _SHORTEST_SURE))
+                found.append(Mention(*self._choices[column], start, end, length - _ERROR_COST * error, not close))
         return found
 
     def _error(self, phrase: list[str], column: int, distance: float, tolerance: float) -> float | None:
@@ -125,8 +128,9 @@ class Menu:
             return None
         if "".join(phrase) == spelling:
             return 0.0
-        if len(spelling) > 2 and "".join(phrase) in (f"{spelling}s", f"{spelling}es"):
-            return 0.1
+        shorter, longer = sorted(("".join(phrase), spelling), key=len)
+        if len(shorter) > 2 and longer in (f"{shorter}s", f"{shorter}es"):
+            return _PLURAL
         long_enough = len(spelling) >= _SHORTEST_INEXACT or (tolerance > _TOLERANCE and distance < 1)
         return distance if long_enough and distance <= tolerance * len(spelling) else None
 
@@ -144,6 +148,18 @@ class Menu:
         return max(covers, key=lambda entry: entry[1])[2]
 
 
+def _stands_apart(figures: str, start: int, end: int) -> bool:
+    """Nothing but small words share its clause, as with an answer. In "I won't be long", "long" is not one."""
+    before, after = re.split(_LIST_BREAK, figures[:start])[-1], re.split(_LIST_BREAK, figures[end:])[0]
+    return _AROUND_AN_ANSWER.issuperset(_TOKEN.findall(f"{before} {after}"))
+
+
+def _is_ordinary_talk(phrase: str, choice: list[str]) -> bool:
+    """It is like the choice only with the help of a small word, as "on in" is like "onion"."""
+    words = _TOKEN.findall(phrase)
+    return len(words) > len(choice) and ("'" in phrase or not FUNCTION_WORDS.isdisjoint(set(words) - set(choice)))
+
+
 def _is_named(token: re.Match[str]) -> bool:
     """A choice that is also a little word, as in "size M" or "plan A", counts only at the end of a clause."""
     return bool(re.match(r"$|[,.!]| please", token.string[token.end() :])) and token.string[token.start() - 1] != "'"
@@ -151,14 +167,6 @@ def _is_named(token: re.Match[str]) -> bool:
 
 def _words(figures: str) -> list[str]:
     return [_ABBREVIATIONS.get(word, word) for word in _TOKEN.findall(figures)]
-
-
-def _part_of_day(figures: str) -> str:
-    """For an agent that offers a morning or an afternoon, and is told "10 am", or just "pm"."""
-    moments = times_in(re.sub(r"^\W*p\.?m\W*$", "1pm", re.sub(r"^\W*a\.?m\W*$", "9am", figures)))
-    if not moments:
-        return ""
-    return "morning" if moments[0].value.hour < 12 else "afternoon" if moments[0].value.hour < 18 else "evening"
 
 
 def _sounds(words: list[str]) -> list[str]:

@@ -20,7 +20,7 @@ from agent.language.en.words import FUNCTION_WORDS, content_stems, stem, words_i
 from agent.language.en.yes_no import yes_or_no
 from agent.tools.arguments import Argument, ArgumentKind, arguments_of
 from agent.tools.decorator import Tool
-from agent.understanding.choices import Menu
+from agent.understanding.choices import Mention, Menu, _words
 from memory.text.dates import Calendar, dates_in
 from memory.text.figures import Found, blank, in_figures
 
@@ -38,6 +38,43 @@ _BRINGS_IN_A_NUMBER = re.compile(r"(?:\b(?:for|of|to|by|with|it|that|about|meant
 _UNITS = {stem(word) for word in ("people", "person", "guest", "pound", "dollar", "euro")}
 _PROSE = {"message", "description", "problem", "issue", "reason", "details", "note", "notes", "comment", "feedback"}
 _WHOLE_TURN = {"query", "question", "request"}
+_NEGATION = re.compile(
+    r"(?:\bnot|n't(?: want| need| like)?|\bwithout|\binstead of|\brather than|(?<=\w )no)(?: an?| the| any)? $"
+)
+_ORDINAL = re.compile(
+    r"\W*(?:the |option |number )?(?:(?P<digit>\d)(?P<th>st|nd|rd|th)?|(?P<last>last|latter)|former)"
+    r"(?: 1| option)?\W*(?:please)?\W*"
+)
+
+
+class _Menu(Menu):
+    def mentions(self, figures: str, asked: str | None = None) -> list[Mention]:
+        return [one for one in super().mentions(figures, asked) if not _NEGATION.search(figures[: one.start])]
+
+    def meant(self, figures: str, argument: Argument) -> list[Any]:
+        """The choices that a short answer points at without naming one whole: "the second one", "dark"."""
+        place = _ORDINAL.fullmatch(figures)
+        counted = any(re.search(r"\d", in_figures(str(choice))) for choice in argument.choices)
+        if place and not (counted and place["digit"] and not place["th"]):
+            index = len(argument.choices) - 1 if place["last"] else int(place["digit"] or 1) - 1
+            return list(argument.choices[index : index + 1]) if index >= 0 else []
+        if re.search(r"\b(?:not|no|without)\b|n't", figures):
+            return []
+        said = {stem(word) for word in _words(f"{figures} {_part_of_day(figures)}") if word not in FUNCTION_WORDS}
+        shared = {
+            choice: len(said.intersection(map(stem, words)))
+            for (name, choice), words in zip(self._choices, self._words, strict=True)
+            if name == argument.name
+        }
+        return [choice for choice, count in shared.items() if count == max(shared.values()) > 0]
+
+
+def _part_of_day(figures: str) -> str:
+    """For an agent that offers a morning or an afternoon, and is told "10 am", or just "pm"."""
+    moments = times_in(re.sub(r"^\W*p\.?m\W*$", "1pm", re.sub(r"^\W*a\.?m\W*$", "9am", figures)))
+    if not moments:
+        return ""
+    return "morning" if moments[0].value.hour < 12 else "afternoon" if moments[0].value.hour < 18 else "evening"
 
 
 class Slots:
@@ -47,7 +84,7 @@ class Slots:
         self.tool = tool
         self._country = country
         self.arguments = {part.name: part for whole in arguments_of(tool.arguments) for part in _parts(whole)}
-        self.menu = Menu(list(self.arguments.values()))
+        self.menu = _Menu(list(self.arguments.values()))
         counted = re.findall(r"\d[ -]([a-z]+)", in_figures(" . ".join(tool.examples)))
         self._counted = _UNITS | {stem(word) for word in counted}
 

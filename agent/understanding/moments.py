@@ -1,0 +1,213 @@
+"""Finding the days, times and stretches of time for a tool's arguments."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, time
+from typing import Any
+
+from agent.dialogue.commands import Clarify, SetValue
+from agent.language.en.cues import Cue, asks_for_a_change, cues_of
+from agent.language.en.parts_of_day import hours_in
+from agent.language.en.times import times_in, unread_time_words
+from agent.language.en.when import When
+from agent.language.en.when_phrases import when_in
+from agent.tools.arguments import Argument, ArgumentKind
+from agent.understanding.candidates import Candidate, Reading
+from agent.understanding.details import is_birth_date
+from agent.understanding.roles import Side, side_of
+from memory.text.dates import Calendar, dates_in, unread_date_words
+from memory.text.figures import Found, blank
+
+_MOST_DAYS, _MOST_TIMES = 5, 3
+_USUAL_HOURS = (9, 10, 11, 14, 15, 16, 18, 19, 20, 12, 13, 17, 8, 21)
+"""The hours to suggest within a part of the day, the commonest first."""
+_PAST = re.compile(r"\b(?:did|was|were|since|bought|purchased?|happened)\b")
+_ROUGH_NUMBER = re.compile(r"\d\d?(?:[ -]?ish)?")
+_LENGTH = re.compile(r"\b(?:nights|days|weeks|duration|length)\b")
+
+
+class Moments:
+    def __init__(self, arguments: Sequence[Argument], country: str) -> None:
+        self._country = country
+        self._days = [one for one in arguments if one.kind is ArgumentKind.DATE and not is_birth_date(one)]
+        self._times = [one for one in arguments if one.kind is ArgumentKind.TIME]
+        self._whens = [one for one in arguments if one.kind is ArgumentKind.WHEN]
+        self._numbers = [one for one in arguments if one.kind in (ArgumentKind.INTEGER, ArgumentKind.NUMBER)]
+
+    def find(self, reading: Reading) -> None:
+        words = reading.rest
+        if self._days:
+            reading.add(self._days, self._find_days(words, reading))
+        if self._times:
+            reading.add(self._times, self._find_times(words, reading))
+        if self._whens:
+            self._find_when(words, reading)
+
+    def find_vague(self, reading: Reading) -> None:
+        """What is left that speaks of a day or a time, and names none: "sometime next week", "31 June", "later"."""
+        rest = _without_asides(reading)
+        if self._days and (unread_date_words(rest, []) or _wants_any(rest, self._days, reading)):
+            self._offer_days(rest, reading)
+        if self._times and (argument := self._in_question(self._times, reading)) and not _has_wanted(argument, reading):
+            self._offer_times(argument, rest, reading)
+
+    def _calendar(self, argument: Argument, reading: Reading) -> Calendar:
+        setting = reading.setting
+        past = bool(_PAST.search(f"{argument.label} {argument.ask or ''}".lower()))
+        starts = [one.name for one in self._days if side_of(one, self._days) is Side.START]
+        follows = starts and side_of(argument, self._days) is Side.END and not re.search(r"\bnew\b", argument.label)
+        anchor = _as(date, setting.known.get(starts[0])) if follows else None
+        current = _as(date, setting.known.get(argument.name))
+        return Calendar(setting.now.date(), self._country, past, anchor, current)
+
+    def _find_days(self, words: str, reading: Reading) -> list[Candidate]:
+        """Each argument reads them by its own calendar, since "the 14th" follows the day of arrival."""
+        found: dict[int, Candidate] = {}
+        for argument in self._days:
+            calendar = self._calendar(argument, reading)
+            days = dates_in(words, calendar)
+            if len(days) == 1 and len(self._days) == 2 and side_of(argument, self._days) is Side.END:
+                stay = dates_in(words, replace(calendar, anchor=days[0].value))
+                days += [one for one in stay if one.start > days[0].end]
+            for day in days:
+                if _LENGTH.search(words[day.start : day.end]) and any(
+                    _LENGTH.search(one.label) for one in self._numbers
+                ):
+                    continue
+                if day.end not in found:
+                    found[day.end] = reading.take(day.value.isoformat(), day.start, day.end)
+                found[day.end].readings[argument.name] = (day.value.isoformat(), day.doubt)
+        for candidate in found.values():
+            if len(self._days) > 1 and len(candidate.readings) == 1:
+                candidate.owner = next(iter(candidate.readings))
+        return list(found.values())
+
+    def _find_times(self, words: str, reading: Reading) -> list[Candidate]:
+        setting = reading.setting
+        argument = next((one for one in self._times if one.name == setting.asked), self._times[0])
+        asked = argument.name == setting.asked
+        offered = next(iter(setting.offers.get(argument.name, ())), [None])[0]
+        current = _as(time, setting.known.get(argument.name) or (offered if asked else None))
+        is_bare_ok = asked or (setting.correcting and not self._numbers)
+        plain = {one.start: one.value for one in times_in(words)}
+        found = []
+        for one in times_in(words, asked=is_bare_ok, current=current):
+            said, doubt = words[one.start : one.end], one.doubt
+            if "·" in reading.rest[one.start : one.end]:
+                continue
+            if _ROUGH_NUMBER.fullmatch(said) and not is_bare_ok:
+                if not self._is_a_time(one, one.start in plain, current, reading):
+                    continue
+                doubt |= one.start not in plain
+            value = one.value
+            # Few things start so late: to 7 pm, "10:30" is more likely the morning.
+            if current and current.hour < 20 and value.hour >= 22 and plain.get(one.start, value).hour < 12:
+                value, doubt = plain[one.start], True
+            found.append(reading.take(value.isoformat(), one.start, one.end, doubt=doubt))
+        return found
+
+    def _is_a_time(self, one: Found[time], led_in: bool, current: time | None, reading: Reading) -> bool:
+        """Of "about 8" or "make it 8", which a number argument could take too."""
+        setting, before = reading.setting, reading.rest[: one.start]
+        if any(number.name == setting.asked for number in self._numbers):
+            is_all = not re.search(r"\d", blank(reading.rest, one.start, one.end))
+            return led_in and not (is_all and re.search(r"(?:^|\b(?:about|around|maybe|for) )$", before))
+        if led_in or not (setting.correcting and current):
+            return led_in
+        if re.search(r"\b(?:time|earlier|later)\b", reading.rest):
+            return True
+        if cues_of(reading.rest, [(one.start, one.end)]) == [Cue.REFUSED]:
+            return one.value == current
+        said = int(re.findall(r"\d+", reading.rest[one.start : one.end])[0])
+        counts = [setting.known.get(number.name) for number in self._numbers]
+        nearest_count = min((abs(said - count) for count in counts if isinstance(count, int | float)), default=24)
+        return abs(one.value.hour - current.hour) < nearest_count
+
+    def _find_when(self, words: str, reading: Reading) -> None:
+        setting = reading.setting
+        argument = next((one for one in self._whens if one.name == setting.asked), self._whens[0])
+        known = When.model_validate(setting.known[argument.name]) if setting.known.get(argument.name) else None
+        calendar = Calendar(setting.now.date(), self._country)
+        when = when_in(words, calendar, known=known)
+        if when is None:
+            if unread_date_words(words, []):
+                reading.settle(Clarify(argument.name))
+            return
+        if cues_of(words, [(when.start, when.end)]) == [Cue.ASKED_ABOUT] and not setting.opening:
+            return
+        said: list[Found[Any]] = [*dates_in(words, calendar), *hours_in(words)]
+        for one in said:
+            reading.take(None, one.start, one.end)
+        value = when.value.model_dump(mode="json")
+        reading.settle(SetValue(argument.name, [value] if argument.many else value, when.doubt))
+
+    def _in_question(self, arguments: list[Argument], reading: Reading) -> Argument | None:
+        setting = reading.setting
+        ranked = sorted(arguments, key=lambda one: (one.name != setting.asked, one.name in setting.known))
+        return next((one for one in ranked if one.name not in reading.settled and not one.offered), None)
+
+    def _offer_days(self, rest: str, reading: Reading) -> None:
+        argument = self._in_question(self._days, reading)
+        if argument is None:
+            return
+        calendar = self._calendar(argument, reading)
+        when = None if calendar.past else when_in(_without_asides(reading, reading.figures), calendar)
+        days = when.value.days() if when else []
+        said = [one for rivals in reading.rivals if argument in rivals.arguments for one in rivals.candidates]
+        if wanted := [one for one in said if one.cue in (Cue.PLAIN, Cue.WANTED)]:
+            # "Friday, for my birthday next month": the day stands, but it may not be the one that they meant.
+            for one in wanted:
+                one.doubt = True
+        elif calendar.current not in days or reading.setting.asked == argument.name or asks_for_a_change(rest):
+            refused = [one.value for one in said] + [str(calendar.current)]
+            offered = [day.isoformat() for day in days if day.isoformat() not in refused]
+            reading.settle(Clarify(argument.name, tuple(offered[:_MOST_DAYS])))
+
+    def _offer_times(self, argument: Argument, rest: str, reading: Reading) -> None:
+        setting = reading.setting
+        current = _as(time, setting.known.get(argument.name))
+        words = _without_asides(reading, reading.figures)
+        parts = [
+            one for one in hours_in(words) if one.value.part and not re.search(r"\d[:\d ]", words[one.start : one.end])
+        ]
+        cues = cues_of(words, [(one.start, one.end) for one in parts])
+        wanted = [one.value.minutes for one, cue in zip(parts, cues, strict=True) if cue is not Cue.REFUSED]
+        suits = current is not None and any(current.hour * 60 + current.minute in minutes for minutes in wanted)
+        in_question = setting.correcting or setting.asked == argument.name
+        if wanted and not suits:
+            hours = [hour for hour in _USUAL_HOURS if any(hour * 60 in minutes for minutes in wanted)]
+            times = tuple(time(hour).isoformat() for hour in sorted(hours[:_MOST_TIMES]))
+            reading.settle(Clarify(argument.name, times))
+        elif not suits and in_question and unread_time_words(rest.replace("later ·", "·"), []):
+            reading.settle(Clarify(argument.name))
+
+
+def _as(kind: type[Any], value: Any) -> Any:
+    with suppress(TypeError, ValueError):
+        return kind.fromisoformat(value)
+    return None
+
+
+def _has_wanted(argument: Argument, reading: Reading) -> bool:
+    found = [one for rivals in reading.rivals if argument in rivals.arguments for one in rivals.candidates]
+    return any(one.cue is not Cue.REFUSED for one in found)
+
+
+def _wants_any(rest: str, days: list[Argument], reading: Reading) -> bool:
+    """ "Whenever" speaks of the day only if that is what was asked for."""
+    if not any(one.name == reading.setting.asked and not reading.has(one.name) for one in days):
+        return False
+    return bool(re.search(r"\b(?:whenever|any ?time|as (?:early|soon) as|earliest|soonest|1st available|soon)\b", rest))
+
+
+def _without_asides(reading: Reading, words: str | None = None) -> str:
+    """The words, less the sentences that only ask about something: "are you open at weekends?"."""
+    words = reading.rest if words is None else words
+    if reading.setting.opening:
+        return words
+    for clause in re.finditer(r"[^.,;!?]*[^\s.,;!?]", reading.rest):
+        if cues_of(reading.rest, [(clause.end(), clause.end())]) == [Cue.ASKED_ABOUT]:
+            words = blank(words, *clause.span())
+    return words
