@@ -140,13 +140,15 @@ def _usualness(code: str) -> float:
 
 
 def _spellings(text: str) -> Iterator[str]:
-    """Every way to read neighbouring words as one code: the latest first, then the longest."""
+    """Every way to read neighbouring words as one code, with no letter left over: latest first, then longest."""
     said = spelled_tokens(text)
     tokens = [[reading for reading in token if len(reading) <= _LONGEST] for token in said]
     for end in range(len(tokens), 0, -1):
         for start in range(max(0, end - _LONGEST), end):
             short = sum(min(map(len, token), default=_LONGEST + 1) for token in tokens[start:end]) <= _LONGEST
-            if short and _is_spelling([token[-1] for token in said[start:end]]):
+            beside = said[max(0, start - 1) : start] + said[end : end + 1]
+            cut_off = any(re.fullmatch("[b-hj-z]", token[-1]) for token in beside)
+            if short and not cut_off and _is_spelling([token[-1] for token in said[start:end]]):
                 yield from ("".join(readings).upper() for readings in product(*tokens[start:end]))
 
 

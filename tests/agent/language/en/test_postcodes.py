@@ -44,6 +44,10 @@ def test_a_sentence_that_sounds_like_letters_is_no_postcode(said):
     assert postcode_in(said, "GB") is None
 
 
+def test_part_of_a_longer_spelling_is_no_postcode():
+    assert postcode_in("q x s 1 4 a p", "GB") is None
+
+
 @pytest.mark.parametrize(
     ("tries", "postcode"),
     [
