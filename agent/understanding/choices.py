@@ -11,7 +11,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-from agent.language.en.words import FUNCTION_WORDS
+from agent.language.en.words import FUNCTION_WORDS, stem
 from agent.tools.arguments import Argument, in_words
 from memory.text.figures import in_figures
 
@@ -37,6 +37,8 @@ _ERROR_COST = 2.0
 _SHORTEST_SURE = 7
 _PLURAL = 0.1
 _CLOSE = 0.17
+_ANOTHER_FORM = 0.2
+"""As "serviced" is of "service": near enough to count, but not to be sure."""
 _TOLERANCE = 0.22
 _TOLERANCE_WHEN_ASKED = 0.4
 _COMMON_ANSWERS = frozenset(
@@ -131,6 +133,8 @@ class Menu:
         shorter, longer = sorted(("".join(phrase), spelling), key=len)
         if len(shorter) > 2 and longer in (f"{shorter}s", f"{shorter}es"):
             return _PLURAL
+        if len(spelling) >= _SHORTEST_INEXACT and longer.endswith(("ed", "ing")) and stem(longer) == stem(shorter):
+            return _ANOTHER_FORM * len(spelling)
         long_enough = len(spelling) >= _SHORTEST_INEXACT or (tolerance > _TOLERANCE and distance < 1)
         return distance if long_enough and distance <= tolerance * len(spelling) else None
 
@@ -157,6 +161,8 @@ def _stands_apart(figures: str, start: int, end: int) -> bool:
 def _is_ordinary_talk(phrase: str, choice: list[str]) -> bool:
     """It is like the choice only with the help of a small word, as "on in" is like "onion"."""
     words = _TOKEN.findall(phrase)
+    if len("".join(choice)) >= _SHORTEST_SURE:  # "Cap a chino" is no accident.
+        return False
     return len(words) > len(choice) and ("'" in phrase or not FUNCTION_WORDS.isdisjoint(set(words) - set(choice)))
 
 

@@ -12,11 +12,12 @@ from agent.understanding.candidates import Candidate, Reading
 from memory.embeddings.spans import Spans
 
 MOST_CANDIDATES = 5
-_EMPHATIC, _LIKELY = 0.95, 0.7
+_LIKELY = 0.7
 _EVERYTHING = re.compile(
     r"\b(?:everything|the (?:lot|works)"
     r"|all(?: of (?:them|those|it)| the \w+| \d)?(?= ?(?:$|[,.!]|please|but|except|apart|bar)))"
 )
+_FROM = re.compile(r"\bfrom (?:an? |the |my )?$")
 _ADDS = re.compile(
     r"^\W*(?:oh,? |yes,? )?(?:and|plus|with)\b|\b(?:add\w*|also|too|as well|extra|put|throw in|forgot)\b"
 )
@@ -24,17 +25,18 @@ _REPLACES = re.compile(r"\b(?:just|only|instead|make (?:it|that)|i said|i meant?
 
 
 def meant(candidates: list[Candidate], argument: Argument, reading: Reading, *, writes: bool) -> list[Candidate]:
-    """Less those that were only asked about, or are to be replaced."""
+    """Less those that were only asked about or told of, or are to be replaced."""
     setting = reading.setting
     if argument.many and setting.known.get(argument.name):
         candidates = [replace(one, cue=Cue.REFUSED) if one.cue is Cue.REPLACED else one for one in candidates]
-    kept = [one for one in candidates if one.cue not in (Cue.ASKED_ABOUT, Cue.REPLACED)]
+    kept = [one for one in candidates if one.cue not in (Cue.ASKED_ABOUT, Cue.REPLACED, Cue.TOLD)]
     if any(one.cue is not Cue.REFUSED for one in kept):
         return kept
+    asked = setting.asked == argument.name
     for one in candidates:
         if one.cue is Cue.REPLACED and (one.owner or re.search(r"\b(?:old|current|existing)\b", argument.label)):
             kept.append(one)
-        elif one.cue is Cue.REPLACED and (setting.asked == argument.name or setting.correcting):
+        elif (one.cue is Cue.REPLACED and setting.correcting) or (one.cue in (Cue.REPLACED, Cue.TOLD) and asked):
             kept.append(replace(one, doubt=True))
         elif one.cue is Cue.ASKED_ABOUT and setting.opening:
             looks_up = not writes and not asks_what_it_is(reading.rest, one.span)
@@ -57,7 +59,7 @@ async def choose(
     wanted = _after_any_change_of_mind(wanted, reading)
     if len(_values(wanted)) > 1 and not _either(wanted, reading):
         wanted = _by_rule(wanted, argument, reading)
-        if len(_values(wanted)) > 1 and spans and argument.kind not in (ArgumentKind.DATE, ArgumentKind.TIME):
+        if len(_values(wanted)) > 1 and spans and argument.kind in (ArgumentKind.INTEGER, ArgumentKind.NUMBER):
             wanted = await _by_model(wanted, argument, reading, spans)
     if len(values := _values(wanted)) > 1:
         return [Clarify(argument.name, tuple(values[:MOST_CANDIDATES]))]
@@ -91,6 +93,7 @@ def _by_rule(candidates: list[Candidate], argument: Argument, reading: Reading) 
     for certain, kept in (
         (True, [one for one in candidates if one.owner]),
         (False, [one for one in candidates if one.cue is not Cue.PRESENT]),
+        (False, [one for one in candidates if one.strength and not _FROM.search(reading.rest, 0, one.start)]),
         (False, [one for one in candidates if one.value != known]),
         (False, [one for one in candidates if one.strength and not one.doubt]),
         (False, [one for one in candidates if one.strength >= 2 * most / 3]),
@@ -112,14 +115,15 @@ def _listed(candidates: list[Candidate], reading: Reading) -> bool:
 
 
 async def _by_model(candidates: list[Candidate], argument: Argument, reading: Reading, spans: Spans) -> list[Candidate]:
-    if _listed(candidates, reading):
+    """For numbers only, and never certain. Between two choices the model is often wrong, and as sure as when right."""
+    if _listed(candidates, reading) or all(one.doubt for one in candidates):
         return candidates
     counts = argument.kind is ArgumentKind.INTEGER
-    question = argument.ask or (f"How many {argument.label}?" if counts else f"Which {argument.label} do they want?")
+    question = argument.ask or (f"How many {argument.label}?" if counts else f"What is the {argument.label}?")
     scores = await spans.scores(question, reading.figures, [one.span for one in candidates])
     share = max(scores) / max(sum(scores), 0.5)
     best = candidates[scores.index(max(scores))]
-    return [replace(best, doubt=best.doubt or share < _EMPHATIC)] if share >= _LIKELY else candidates
+    return [replace(best, doubt=True)] if share >= _LIKELY else candidates
 
 
 def says_everything(reading: Reading) -> bool:

@@ -21,17 +21,18 @@ _QUANTITY = re.compile(r"\b(?:count|quantity|qty|number|how many)$")
 _MONEY = re.compile(r"\b(?:amount|price|budget|cost|total|sum|value|pay\w*|deposit|donation|how much)\b")
 _PERSONS = frozenset(
     content_stems(
-        "people person persons personas ppl pax guests adults members diners heads top seater seats seated attending "
-        "coming going folks total altogether including"
+        "people person persons personas ppl pax guests adults members diners heads top seater tickets seats seated "
+        "attending coming going folks total altogether including"
     )
 )
 _CURRENCY = frozenset(content_stems("pounds quid dollars bucks euros"))
-_MEASURES = frozenset(content_stems("am pm o ish seconds minutes mins hours days nights weeks months years miles"))
+_MEASURES = frozenset(content_stems("am pm o moment seconds minutes mins hours days nights weeks months years miles"))
 _ALIKE = {"kid": "children", "kids": "children", "grown": "adults", "grownups": "adults", "ppl": "people"}
 _NO_NOUN = FUNCTION_WORDS | frozenset(
     words_in(
-        "now instead then only thanks thank not no sorry actually today tomorrow tonight next inside outside indoors "
-        "outdoors under around after before works sounds max each ok okay maybe probably altogether yes ta cheers"
+        "ish plus now instead then only thanks thank not no sorry actually today tomorrow tonight next inside outside "
+        "indoors outdoors under around after before works sounds max each ok okay maybe probably altogether yes ta "
+        "cheers"
     )
 )
 _BRINGS_IT_IN = re.compile(
@@ -83,7 +84,8 @@ class Counts:
         if not self.arguments:
             return
         asked = next((one for one in self.arguments if one.name == reading.setting.asked), None)
-        if asked and (heard := SOUND_ALIKES.get("".join(words_in(reading.figures)))):
+        whole = "".join(words_in(reading.figures))
+        if asked and (heard := "1" if whole in ("justthe1", "onlythe1") else SOUND_ALIKES.get(whole)):
             reading.add([asked], [Candidate(int(heard), 0, len(reading.rest))])
             return
         rest, sure = reading.rest, list(party)
@@ -105,6 +107,10 @@ class Counts:
         before, after = rest[max(0, number.start - 60) : number.start], rest[number.end : number.end + 60]
         following = [_ALIKE.get(word, word) for word in words_in(re.split(r"[,.;!?\d·]| and ", after)[0])[:3]]
         noun = following[0] if following and following[0] not in _NO_NOUN else None
+        if after.startswith(" 2nd"):  # "One second".
+            return None, None
+        if reading.setting.correcting and len(self.arguments) == 1 and _MORE_OR_FEWER.fullmatch(after.rstrip(".! ")):
+            return False, None
         currency = before.endswith(("£", "$", "€")) or bool(_CURRENCY & set(content_stems(_text(number, rest))))
         if owner := self._owner(following if noun else [], number, reading, currency=currency):
             return not _SOME_OF_THEM.match(after), owner
@@ -118,7 +124,7 @@ class Counts:
             return noun is None or not noun.endswith("s"), self._party.name
         if asked and not reading.has(asked.name):
             plain = not (noun or _A_LABEL.search(before) or _SOME_OF_THEM.match(after))
-            return (True if plain else False if len(other_words(rest)) <= 3 else None), None
+            return (True if plain else False if len(other_words(rest)) <= 4 else None), None
         takers = len(self.arguments) == 1 or reading.setting.correcting
         if noun or has_code or not takers or _A_LABEL.search(before) or _SOME_OF_THEM.match(after):
             return None, None
@@ -134,10 +140,11 @@ class Counts:
         if owner := named_by(nouns[:1], self.arguments) or named_by(_until_a_plural(nouns), self.arguments):
             return owner
         owners = [one for one in self.arguments if stems and stems[0] in content_stems(one.ask or "")]
+        heads = self._party or self._adults
         if currency or (stems and stems[0] in _CURRENCY):
             owners = [one for one in self.arguments if _MONEY.search(_wording(one))]
-        elif self._party and (_PERSONS.intersection(stems[:1]) or reading.rest.startswith(" of us", number.end)):
-            owners = [self._party]
+        elif heads and (_PERSONS.intersection(stems[:1]) or reading.rest.startswith(" of us", number.end)):
+            owners = [heads]
         elif not owners and (self._things.intersection(stems) or _before_a_choice(number, reading)):
             owners = [one for one in self.arguments if _QUANTITY.search(one.label.lower())]
         if not owners and len(self.arguments) == 1 and self._counted.intersection(stems[:1]):

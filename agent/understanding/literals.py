@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent.dialogue.commands import SetValue
+from agent.language.en.cues import other_words
 from agent.language.en.parts_of_day import part_of_day_in
 from agent.language.en.when import HOURS_OF, WEEK
-from agent.language.en.words import content_stems
+from agent.language.en.words import content_stems, stem
 from agent.language.en.yes_no import opening_answer
 from agent.tools.arguments import Argument, ArgumentKind
 from agent.understanding.candidates import Candidate, Reading
@@ -15,6 +16,7 @@ from agent.understanding.choices import Menu
 from memory.text.dates import Calendar, dates_in
 
 _VERBS = content_stems("want need include has is")
+_NO_NOUNS = {"today", "tomorrow", "next", "soon", "now", "too", "asap", "without", "again", "sometime", "because"}
 _OPPOSITES = {
     "outsid": "insid|indoor",
     "outdoor": "insid|indoor",
@@ -24,7 +26,9 @@ _OPPOSITES = {
 
 
 class Literals:
-    def __init__(self, arguments: Sequence[Argument], country: str) -> None:
+    def __init__(self, arguments: Sequence[Argument], country: str, wording: Sequence[str]) -> None:
+        """`wording` is what has been written about the tool."""
+        self._its_words = set(content_stems(" ".join([*wording, *(f"{one.label} {one.ask}" for one in arguments)])))
         self._country = country
         self._menu = Menu(arguments)
         self._booleans = [one for one in arguments if one.kind is ArgumentKind.BOOLEAN]
@@ -47,6 +51,17 @@ class Literals:
                 reading.take(mention.value, mention.start, mention.end)
             taken.update(own)
             reading.add(arguments, found or self._in_other_words(arguments[0], reading))
+
+    def doubt_ordinary_words(self, reading: Reading) -> None:
+        """ "A regular customer" and "the heating system" name no boiler. Any other value shows an order."""
+        found = [(rivals.arguments[0], one) for rivals in reading.rivals for one in rivals.candidates]
+        if len(found) != 1 or not found[0][0].choices or not reading.setting.opening:
+            return
+        candidate = found[0][1]
+        after = re.match(r" ([a-z]+)(?<!ing)(?<!ed)(?<!ly)\b", reading.rest[candidate.end :])
+        before = re.search(r"\b(?:my|the|our)(?: \w+)? ([a-z]+ing) $", reading.rest[: candidate.start])
+        beside = other_words(" ".join(word[1] for word in (before, after) if word and word[1] not in _NO_NOUNS))
+        candidate.doubt |= bool(candidate.strength) and not self._its_words.issuperset(map(stem, beside))
 
     def find_booleans(self, reading: Reading) -> None:
         for argument in self._booleans:

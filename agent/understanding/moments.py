@@ -8,10 +8,11 @@ from datetime import date, time
 from typing import Any
 
 from agent.dialogue.commands import Clarify, SetValue
-from agent.language.en.cues import Cue, asks_for_a_change, cues_of
-from agent.language.en.parts_of_day import hours_in
+from agent.language.en.cues import Cue, asks_for_a_change, cues_of, is_told
+from agent.language.en.parts_of_day import hours_in, minutes_of
+from agent.language.en.pointing import takes_any
 from agent.language.en.times import times_in, unread_time_words
-from agent.language.en.when import When
+from agent.language.en.when import HOURS_OF, When
 from agent.language.en.when_phrases import when_in
 from agent.tools.arguments import Argument, ArgumentKind
 from agent.understanding.candidates import Candidate, Reading
@@ -25,6 +26,9 @@ _USUAL_HOURS = (9, 10, 11, 14, 15, 16, 18, 19, 20, 12, 13, 17, 8, 21)
 """The hours to suggest within a part of the day, the commonest first."""
 _PAST = re.compile(r"\b(?:did|was|were|since|bought|purchased?|happened)\b")
 _ROUGH_NUMBER = re.compile(r"\d\d?(?:[ -]?ish)?")
+_RANGE = re.compile(r"^\D*\b(?:between|from|around|about) \d+ (?:and|to|or) \d+\D*$")
+_STRAY_HOUR = re.compile(r"\b(?:so|say|maybe|then|otherwise|or) \d\d?(?=$|[,.!?]| (?:please|would|is)\b)")
+_SOONEST = re.compile(r"\b(?:as (?:early|soon) as|earliest|soonest|1st available)\b")
 _LENGTH = re.compile(r"\b(?:nights|days|weeks|duration|length)\b")
 
 
@@ -55,12 +59,11 @@ class Moments:
 
     def _calendar(self, argument: Argument, reading: Reading) -> Calendar:
         setting = reading.setting
-        past = bool(_PAST.search(f"{argument.label} {argument.ask or ''}".lower()))
         starts = [one.name for one in self._days if side_of(one, self._days) is Side.START]
         follows = starts and side_of(argument, self._days) is Side.END and not re.search(r"\bnew\b", argument.label)
         anchor = _as(date, setting.known.get(starts[0])) if follows else None
         current = _as(date, setting.known.get(argument.name))
-        return Calendar(setting.now.date(), self._country, past, anchor, current)
+        return Calendar(setting.now.date(), self._country, _is_past(argument), anchor, current)
 
     def _find_days(self, words: str, reading: Reading) -> list[Candidate]:
         """Each argument reads them by its own calendar, since "the 14th" follows the day of arrival."""
@@ -91,6 +94,10 @@ class Moments:
         offered = next(iter(setting.offers.get(argument.name, ())), [None])[0]
         current = _as(time, setting.known.get(argument.name) or (offered if asked else None))
         is_bare_ok = asked or (setting.correcting and not self._numbers)
+        for one in times_in(words) if _STRAY_HOUR.search(words) else []:
+            if is_told(words, (one.start, one.end)):
+                reading.take(None, one.start, one.end)  # "I finish at 5, so 6."
+                words = blank(words, one.start, one.end)
         plain = {one.start: one.value for one in times_in(words)}
         found = []
         for one in times_in(words, asked=is_bare_ok, current=current):
@@ -101,7 +108,7 @@ class Moments:
                 if not self._is_a_time(one, one.start in plain, current, reading):
                     continue
                 doubt |= one.start not in plain
-            value = one.value
+            value, doubt = one.value, doubt or bool(_STRAY_HOUR.search(words, one.end))
             # Few things start so late: to 7 pm, "10:30" is more likely the morning.
             if current and current.hour < 20 and value.hour >= 22 and plain.get(one.start, value).hour < 12:
                 value, doubt = plain[one.start], True
@@ -112,6 +119,8 @@ class Moments:
         """Of "about 8" or "make it 8", which a number argument could take too."""
         setting, before = reading.setting, reading.rest[: one.start]
         if any(number.name == setting.asked for number in self._numbers):
+            if _RANGE.search(reading.figures):
+                return False
             is_all = not re.search(r"\d", blank(reading.rest, one.start, one.end))
             return led_in and not (is_all and re.search(r"(?:^|\b(?:about|around|maybe|for) )$", before))
         if led_in or not (setting.correcting and current):
@@ -130,12 +139,11 @@ class Moments:
         argument = next((one for one in self._whens if one.name == setting.asked), self._whens[0])
         known = When.model_validate(setting.known[argument.name]) if setting.known.get(argument.name) else None
         calendar = Calendar(setting.now.date(), self._country)
+        words = _without_asides(reading, words)
         when = when_in(words, calendar, known=known)
         if when is None:
             if unread_date_words(words, []):
                 reading.settle(Clarify(argument.name))
-            return
-        if cues_of(words, [(when.start, when.end)]) == [Cue.ASKED_ABOUT] and not setting.opening:
             return
         said: list[Found[Any]] = [*dates_in(words, calendar), *hours_in(words)]
         for one in said:
@@ -175,6 +183,8 @@ class Moments:
         cues = cues_of(words, [(one.start, one.end) for one in parts])
         wanted = [one.value.minutes for one, cue in zip(parts, cues, strict=True) if cue is not Cue.REFUSED]
         suits = current is not None and any(current.hour * 60 + current.minute in minutes for minutes in wanted)
+        if not parts and setting.asked == argument.name and _SOONEST.search(rest):
+            wanted = [minutes_of(*HOURS_OF["morning"])]
         in_question = setting.correcting or setting.asked == argument.name
         if wanted and not suits:
             hours = [hour for hour in _USUAL_HOURS if any(hour * 60 in minutes for minutes in wanted)]
@@ -182,6 +192,16 @@ class Moments:
             reading.settle(Clarify(argument.name, times))
         elif not suits and in_question and unread_time_words(rest.replace("later ·", "·"), []):
             reading.settle(Clarify(argument.name))
+
+
+def is_to_come(argument: Argument) -> bool:
+    """Whether it is a day, a time or a part of the day, with no sign of being in the past."""
+    is_part = bool(argument.choices) and not HOURS_OF.keys().isdisjoint(argument.choices)
+    return (is_part or argument.kind in (ArgumentKind.DATE, ArgumentKind.TIME)) and not _is_past(argument)
+
+
+def _is_past(argument: Argument) -> bool:
+    return bool(_PAST.search(f"{argument.label} {argument.ask or ''}".lower()))
 
 
 def _as(kind: type[Any], value: Any) -> Any:
@@ -199,15 +219,16 @@ def _wants_any(rest: str, days: list[Argument], reading: Reading) -> bool:
     """ "Whenever" speaks of the day only if that is what was asked for."""
     if not any(one.name == reading.setting.asked and not reading.has(one.name) for one in days):
         return False
-    return bool(re.search(r"\b(?:whenever|any ?time|as (?:early|soon) as|earliest|soonest|1st available|soon)\b", rest))
+    return bool(takes_any(rest) or _SOONEST.search(rest) or re.search(r"\b(?:whenever|any ?time|soon)\b", rest))
 
 
 def _without_asides(reading: Reading, words: str | None = None) -> str:
-    """The words, less the sentences that only ask about something: "are you open at weekends?"."""
+    """The words, less the clauses that tell of the past, or only ask about something: "are you open at weekends?"."""
     words = reading.rest if words is None else words
-    if reading.setting.opening:
-        return words
-    for clause in re.finditer(r"[^.,;!?]*[^\s.,;!?]", reading.rest):
-        if cues_of(reading.rest, [(clause.end(), clause.end())]) == [Cue.ASKED_ABOUT]:
+    for clause in re.finditer(r"(?:(?! (?:and|so|but) )[^.,;!?])*[^\s.,;!?]", reading.rest):
+        asks = not reading.setting.opening and cues_of(reading.rest, [(clause.end(), clause.end())]) == [
+            Cue.ASKED_ABOUT
+        ]
+        if asks or is_told(reading.rest, (reading.rest.rfind(" ", 0, clause.end()) + 1, clause.end())):
             words = blank(words, *clause.span())
     return words

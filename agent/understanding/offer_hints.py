@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from agent.language.en.cues import Cue, Span, cues_of
 from agent.language.en.parts_of_day import hours_in, minutes_of
-from agent.language.en.pointing import extreme_in, places_in
+from agent.language.en.pointing import extreme_in, places_in, wants_none
 from agent.language.en.times import times_in
 from agent.language.en.when import WEEK
 from agent.language.en.when_phrases import when_in
@@ -73,11 +73,12 @@ def hints_in(figures: str, offers: list[Offer], calendar: Calendar, *, asked: bo
     """In order. If the offers are themselves `counts`, "2" is no place in the list."""
     hints: list[Hint] = []
     finders: list[Callable[[str], Iterable[Hint]]] = [
+        lambda words: _references(words, offers),
         lambda words: _places(words, offers, asked=asked, counts=counts),
         lambda words: _days(words, offers, calendar),
         lambda words: _times(words, offers, asked=asked),
         lambda words: _words(words, offers),
-        lambda words: [] if any(hint.kind != "day" for hint in hints) else _extremes(words, offers, hints),
+        lambda words: _extremes(words, offers, hints),
     ]
     for find in finders:
         for hint in list(find(figures)):
@@ -100,6 +101,15 @@ def _moment(value: Any) -> tuple[date | None, time | None]:
             moment = datetime.fromisoformat(value)
             return moment.date(), moment.time() if ":" in value else None
     return None, None
+
+
+def _references(figures: str, offers: list[Offer]) -> Iterator[Hint]:
+    """A value such as "V-1042", typed or said with or without its punctuation."""
+    for index, offer in enumerate(offers):
+        characters = re.findall(r"[^\W_]", str(offer.value).lower())
+        is_one = any(map(str.isdigit, characters)) and any(map(str.isalpha, characters)) and len(characters) < 30
+        if is_one and (said := re.search(rf"\b{'[ -]?'.join(characters)}\b", figures)):
+            yield Hint("place", said.span(), frozenset({index}))
 
 
 def _places(figures: str, offers: list[Offer], *, asked: bool, counts: bool) -> Iterator[Hint]:
@@ -193,10 +203,12 @@ def _words(figures: str, offers: list[Offer]) -> Iterator[Hint]:
             yield Hint("word", word.span(), fits or near, doubt=not fits)
 
 
-def _extremes(figures: str, offers: list[Offer], days: list[Hint]) -> Iterator[Hint]:
-    """ "The later one", of them all or of those on the day that was named."""
+def _extremes(figures: str, offers: list[Offer], others: list[Hint]) -> Iterator[Hint]:
+    """ "The later one", of them all or of those that the other hints fit."""
+    if wants_none(figures) or any(hint.kind in ("place", "time") for hint in others):
+        return
     said = extreme_in(figures)
-    among = [index for index in range(len(offers)) if all(index in hint.fits for hint in days)]
+    among = [index for index in range(len(offers)) if all(index in hint.fits for hint in others)]
     keys: dict[int, Any] = {}
     for index in among:
         offer = offers[index]

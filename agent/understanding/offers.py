@@ -3,13 +3,21 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from agent.dialogue.commands import Clarify, RuleOut, SetValue, ValueCommand
-from agent.language.en.cues import Cue, asks_for_a_change, changes_mind, clause_around, offers_either, other_words
+from agent.language.en.cues import (
+    Cue,
+    asks_for_a_change,
+    changes_mind,
+    clause_around,
+    offers_either,
+    other_words,
+    refuses_outright,
+    undoes_or_moves,
+)
 from agent.language.en.pointing import takes_any, wants_none
 from agent.language.en.replies import Stance, repair_of, stance_of
 from agent.language.en.sentence_form import is_question
@@ -41,8 +49,8 @@ class Picker:
     offers: list[Offer]
     reading: Reading
     calendar: Calendar
-    verbs: Sequence[str]
-    """The words of the tool's name."""
+    tool_name: str
+    """In words."""
     shares_moments: bool
     """Another argument takes a day or a time too."""
 
@@ -52,9 +60,14 @@ class Picker:
 
     def by_hints(self) -> list[ValueCommand]:
         """Words that pick an offer are rubbed out. Those that fit none are left for the parsers."""
+        if self.asked and takes_any(self.reading.figures):
+            self.reading.take(None, 0, len(self.reading.figures))
+            return self._pick({0})
         counts = self.argument.kind in (ArgumentKind.INTEGER, ArgumentKind.NUMBER)
         hints = hints_in(self.reading.rest, self.offers, self.calendar, asked=self.asked, counts=counts)
-        hints = [hint for hint in hints if self._counts(hint) and not (counts and hint.kind == "word")]
+        hints = [
+            hint for hint in map(self._as_meant, hints) if self._counts(hint) and not (counts and hint.kind == "word")
+        ]
         wanted = [hint for hint in hints if hint.cue is not Cue.REFUSED]
         refused = self._refused([hint for hint in hints if hint.cue is Cue.REFUSED])
         fitting = self._fitting(wanted) - refused
@@ -76,11 +89,11 @@ class Picker:
         return [RuleOut(self.argument.name, self.offers[index].value) for index in sorted(refused)]
 
     def as_a_whole(self) -> list[ValueCommand]:
-        """For an answer that gave no value: "yes", "either", "neither", "the other one"."""
+        """For an answer that gave no value: "yes", "neither", "the other one"."""
         figures, every = self.reading.figures, set(range(len(self.offers)))
         known = self.reading.setting.known.get(self.argument.name)
         others = {index for index in every if self.offers[index].value != known}
-        if known is not None and re.search(r"\b(?:the other|wrong) (?:1|way)\b", figures):
+        if known is not None and re.search(r"\b(?:the other|wrong|not that) 1\b", figures):
             return self._pick(others)
         if not self.asked:
             return []
@@ -92,7 +105,7 @@ class Picker:
         this_one = re.fullmatch(
             r"\W*(?:(?:i'll take|let's do|book) )?(?:it|that|this)(?: 1)?(?:,? please)?\W*", figures
         )
-        return self._pick({0}) if takes_any(figures) or (len(every) == 1 and (agrees or this_one)) else []
+        return self._pick({0}) if len(every) == 1 and (agrees or this_one) else []
 
     async def by_meaning(self, embedder: Embedder, labels: dict[str, Vectors]) -> list[ValueCommand]:
         """ "It's broken" for a repair. `labels` holds the vectors that have been made, and gets the others."""
@@ -121,12 +134,19 @@ class Picker:
             return [Clarify(name, tuple(values))]
         return [SetValue(name, values if self.argument.many else values[0], doubt)]
 
+    def _as_meant(self, hint: Hint) -> Hint:
+        """To a tool that cancels or moves things, the one that they cannot make is the one that they mean."""
+        if hint.cue is not Cue.REFUSED or not self.argument.offered or not undoes_or_moves(self.tool_name.split()[0]):
+            return hint
+        is_a_reason = not self.reading.setting.correcting and not refuses_outright(self.reading.figures[: hint.span[0]])
+        return replace(hint, cue=Cue.REPLACED, doubt=True) if is_a_reason else hint
+
     def _counts(self, hint: Hint) -> bool:
         """In "move the Tuesday one to Friday", Friday is another argument's."""
         setting = self.reading.setting
         before = clause_around(self.reading.rest, hint.span)[0]
         if (hint.cue is Cue.ASKED_ABOUT and not setting.opening) or re.search(
-            r"\bbut keep\b", self.reading.rest[: hint.span[0]]
+            r"\b(?:but|and) keep\b", self.reading.rest[: hint.span[0]]
         ):
             return False
         if hint.kind in ("word", "place"):
@@ -181,13 +201,12 @@ class Picker:
         """ "Cancel the repair", when only a service is booked."""
         if not (self.argument.offered and (self.asked or self.reading.setting.opening)):
             return False
-        verbs = "|".join(
-            map(re.escape, [*self.verbs[:1], "cancel", "delet", "remov", "mov", "chang", "reschedul", "about"])
-        )
+        named = content_stems(self.tool_name)
+        verbs = "|".join(map(re.escape, [*named[:1], "cancel", "delet", "remov", "mov", "chang", "reschedul", "about"]))
         said = re.search(_OBJECT.format(verbs, _NOT_IN_AN_OBJECT), self.reading.figures)
         if said is None:
             return False
-        general = _ANY_RECORD | {*self.verbs, *content_stems(self.argument.label)}
+        general = _ANY_RECORD | {*named, *content_stems(self.argument.label)}
         words = [
             word for word in re.compile("[a-z]+").finditer(said.string, *said.span(1)) if stem(word[0]) not in general
         ]

@@ -49,7 +49,7 @@ class ReplyReader:
         if Stance.REFUSES in found:
             only_refuses = Stance.AGREES not in found and all(clause.says is not Says.NO for clause in said[:1])
             return Verdict(False, rest) if only_refuses and not _unsure(said) else Verdict(None)
-        harmless = found <= {Stance.AGREES, Stance.ASKS, Stance.REPEATS} and len(text) <= MAX_CHARACTERS
+        harmless = found <= {Stance.AGREES, Stance.ASKS, Stance.HARMLESS} and len(text) <= MAX_CHARACTERS
         agreed = Stance.AGREES in found or _okay_is_the_answer(said, found)
         return Verdict(True, rest) if harmless and agreed else Verdict(None)
 
@@ -100,7 +100,9 @@ class ReplyReader:
         least = _LEAST_AFTER_A_YES if after_a_yes else _LEAST_AS_THE_ANSWER
         if match.similarity < least or match.lead < _LEAST_LEAD or re.search(r"\d", clause.words):
             return Stance.UNKNOWN
-        return Stance.UNKNOWN if match.label is Stance.AGREES and is_negative(clause.words) else match.label
+        denies = is_negative(clause.words) and match.label in (Stance.AGREES, Stance.ASKS)
+        states = match.label is Stance.ASKS and re.search(r"\b(?:is|are|was|its|has|my|our|new)\b", clause.words)
+        return Stance.UNKNOWN if denies or states else match.label
 
 
 def _unsure(said: list[Clause]) -> bool:

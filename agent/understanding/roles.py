@@ -1,10 +1,13 @@
 """Which of several arguments of one type a value is for: "to York from Leeds", "a room until 14 March"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from itertools import permutations
+from typing import Any
 
+from agent.dialogue.commands import SetValue, ValueCommand
 from agent.language.en.cues import Cue, changes_mind, clause_around, offers_either
 from agent.language.en.words import FUNCTION_WORDS, stem, words_in
 from agent.tools.arguments import Argument, ArgumentKind
@@ -76,6 +79,16 @@ def share_out(rivals: Rivals, reading: Reading) -> dict[str, list[Candidate]]:
             doubt = guessed and free[0].name != reading.setting.asked
             shares[free[0].name] = [replace(one, doubt=one.doubt or doubt) for one in run]
     return {name: [one.as_read_for(name) for one in found] for name, found in shares.items()}
+
+
+def swapped(arguments: Sequence[Argument], known: Mapping[str, Any]) -> list[ValueCommand]:
+    """ "The other way round", if just two of the known values could change places."""
+    pairs = [
+        (one.name, other.name)
+        for one, other in permutations([each for each in arguments if each.name in known], 2)
+        if (one.kind, one.choices, one.many) == (other.kind, other.choices, other.many)
+    ]
+    return [SetValue(one, known[other], doubt=True) for one, other in pairs] if len(pairs) == 2 else []
 
 
 def named_by(words: Sequence[str], arguments: Sequence[Argument]) -> str | None:

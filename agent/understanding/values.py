@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from agent.dialogue.commands import Clarify, RuleOut, SetValue, ValueCommand
-from agent.language.en.cues import cues_of, other_words, wrong_words
+from agent.language.en.cues import Cue, cues_of, is_told, other_words, wrong_words
 from agent.language.en.pointing import passes_over, takes_any
 from agent.language.en.sentence_form import is_correction
-from agent.language.en.words import content_stems
+from agent.language.en.yes_no import opening_answer
 from agent.tools.arguments import Argument, ArgumentKind, arguments_of, in_words
 from agent.tools.decorator import Tool
 from agent.understanding.candidates import Candidate, Offers, Reading, Setting
@@ -17,10 +17,10 @@ from agent.understanding.counts import Counts
 from agent.understanding.details import CODES, find_details, free_text
 from agent.understanding.literals import Literals
 from agent.understanding.models import SmallModels
-from agent.understanding.moments import Moments
+from agent.understanding.moments import Moments, is_to_come
 from agent.understanding.offer_hints import offer_of
 from agent.understanding.offers import Picker
-from agent.understanding.roles import named_by, share_out
+from agent.understanding.roles import named_by, share_out, swapped
 from memory.embeddings.embedder import Vectors
 from memory.text.dates import Calendar
 
@@ -45,11 +45,10 @@ class ValueReader:
         self._embedder = models.embedder
         self._all = list(self.arguments.values())
         self._moments = Moments(self._all, country)
-        self._literals = Literals(self._all, country)
+        self._literals = Literals(self._all, country, [tool.name, tool.description, *tool.examples])
         self._counts = Counts([one for one in self._all if not one.secret], tool.examples)
         self._choice_vectors: dict[str, Vectors] = {}
-        may_have_rivals = any((one.choices or one.kind in _NUMBERS) and not one.many for one in self._all)
-        self._spans = models.spans if may_have_rivals else None
+        self._spans = models.spans if any(not one.many for one in self._counts.arguments) else None
 
     def mentioned(self, text: str, now: datetime) -> dict[str, float]:
         """Quick, and without a model. For each argument with a value in `text`: the letters of the choice, or 0."""
@@ -105,11 +104,13 @@ class ValueReader:
         self._literals.find(reading)
         self._counts.find(reading, self._counts.find_party(reading), has_code=has_code)
         self._literals.find_booleans(reading)
+        self._literals.doubt_ordinary_words(reading)
         for rivals in reading.rivals:
             things = rivals.arguments[0].kind in (ArgumentKind.CHOICE, ArgumentKind.BOOLEAN)
+            to_come = self.tool.writes and is_to_come(rivals.arguments[0])
             cues = cues_of(reading.rest, [one.span for one in rivals.candidates], things=things)
             for candidate, cue in zip(rivals.candidates, cues, strict=True):
-                candidate.cue = cue
+                candidate.cue = Cue.TOLD if to_come and is_told(reading.rest, candidate.span) else cue
 
     @staticmethod
     def _shares(reading: Reading) -> dict[str, list[Candidate]]:
@@ -123,7 +124,7 @@ class ValueReader:
         own = (argument.name, argument.name + TIME_PART)
         shares_moments = any(one.kind in kinds for one in self._all if one.name not in own)
         described = [offer_of(value, label, calendar) for value, label in offers]
-        return Picker(argument, described, reading, calendar, content_stems(in_words(self.tool.name)), shares_moments)
+        return Picker(argument, described, reading, calendar, in_words(self.tool.name), shares_moments)
 
     async def _pointed_at(self, picker: Picker, *, alone: bool) -> list[ValueCommand]:
         """For an argument that no parser found a value for. `alone` if none found one for any other, either."""
@@ -147,6 +148,10 @@ class ValueReader:
         asked = self.arguments.get(setting.asked or "")
         if asked and not asked.required and not commands and takes_any(reading.figures):
             return [SetValue(asked.name, None)]
+        if setting.correcting and re.search(r"\b(?:other|wrong) way a?round\b", reading.figures) and not commands:
+            return swapped(self._all, setting.known)
+        if setting.correcting and opening_answer(reading.text):
+            commands = [_in_doubt_if_new(command, setting) for command in commands]
         if setting.correcting and not commands:
             named = (named_by([word], self._all) for word in wrong_words(reading.figures))
             return [Clarify(name) for name in dict.fromkeys(named) if name]
@@ -169,6 +174,13 @@ def _parts(argument: Argument) -> list[Argument]:
         return [argument]
     time = replace(argument, name=argument.name + TIME_PART, kind=ArgumentKind.TIME, ask=None, offered=False)
     return [replace(argument, kind=ArgumentKind.DATE), time]
+
+
+def _in_doubt_if_new(command: ValueCommand, setting: Setting) -> ValueCommand:
+    """A yes that brings another value with it may be a change, or may be about something else."""
+    if isinstance(command, SetValue) and command.value != setting.known.get(command.name):
+        return replace(command, doubt=True)
+    return command
 
 
 def _corrects(reading: Reading) -> bool:

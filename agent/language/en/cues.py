@@ -22,6 +22,8 @@ class Cue(Enum):
     REPLACED = auto()
     """What is to go: "my old combi", "move my Friday appointment"."""
     ASKED_ABOUT = auto()
+    TOLD = auto()
+    """When something else happened, or will: "it broke on Monday"."""
 
 
 _NEAR = 70
@@ -58,10 +60,21 @@ _REPLACED = re.compile(
 )
 _PRESENT = re.compile(
     r"(?:(?<!can )(?<!could )(?<!may )\b(?:i|we)(?:'ve| have| currently have| had)(?: got)?|\b(?:it|there) (?:was|were)"
-    rf"|\b(?:i|we) (?:said|booked|were)|\bcurrently|\b{_CHANGE}|\bused to be) {_LITTLE}$"
+    r"|\bhas"
+    rf"|\b(?:i|we) (?:said|booked|were)|\bcurrently|\b{_CHANGE}(?! (?:\w+ )?(?:to|for)\b)|\bused to be) {_LITTLE}$"
+)
+_SO_FAR = re.compile(r" (?:\w+ )?(?:now|at the moment|at present|currently|already)\b")
+_TOLD = re.compile(
+    r"\b(?:since|broke|stopped|started|began|happened|noticed|died|failed|leaked|went|came|rang|called|phoned|spoke"
+    r"|bought|ordered|paid|sent|fell|lost|ate|woke|found|saw|packed (?:in|up)|gave up"
+    r"|(?:was|were) (?:fitted|installed|serviced|here|sick|ill|fine|working|due)"
+    r"|been \w+(?<!thinking)(?<!hoping)(?<!looking)(?<!wanting)(?<!trying)"
+    r"|i'?ll (?:call|ring|phone|pay|confirm|let you know)"
+    r"|(?:i|we) finish(?: work)?)(?: (?!(?:and|can|could|need|want|like|book|come|for|to|please)\b)[\w·']+){0,4}[ ·]$"
 )
 _WANTED = re.compile(
-    r"\b(?:want|like|need|prefer|rather|after|go (?:for|with)|take|make (?:it|that)|meant?|new|now|book|let'?s \w+"
+    r"\b(?:want|like|need|prefer|fancy|rather|after|go (?:for|with)|take|make (?:it|that)|meant?|new|now|book"
+    r"|let'?s \w+"
     rf"|(?:can|could) (?:i|we|you) \w+|(?:what|how) about|should be|total of|i'?ll have|quote for) {_LITTLE}$"
 )
 _WANTED_AFTER = re.compile(r" (?:instead(?! of)|now|please|(?:is|would be|works|suits(?: me)?) (?:better|best))\b")
@@ -78,15 +91,17 @@ _QUESTION = re.compile(
     r"|(?:be|like|have|only|just|need|want)\b))"
 )
 _REQUEST = re.compile(
-    r"\b(?:anything|something|any ?time|availab\w+|avai\w+ble|free (?:on|at|·)|slots?|openings?(?! (?:hours|times))"
-    r"|space|appointments?|tables?|reservations?|book\w*|possib\w+|chance|instead|fit (?:me|us)|(?:have )?you got ·"
-    r"|you have ·)|\b(?:can|could|may|shall|would|will) (?:i|we|you|u|it|that|someone|they|he|she) "
-    r"(?!(?:also |please |still )?(?:tell|let me know|ask|know|park|pay|cancel|be open|need|have to|cost|be charged)\b)"
+    r"\b(?:anything|something|any ?time|availab\w+|avai\w+ble|(?<!ing )(?<!ry )free (?:on|at|·)|(?:room|seats?) for"
+    r"|slots?|openings?(?! (?:hours|times))|space|appointments?|tables?|reservations?|book\w*|possib\w+|chance|instead"
+    r"|fit (?:me|us)|(?:have )?you got ·|you have ·)"
+    r"|\b(?:can|could|may|shall|would|will) (?:i|we|you|u|it|that|someone|they|he"
+    r"|she) (?!(?:also |please |still )?(?:tell|let me know|ask|know|park|pay|cancel|be open|need|have to|cost"
+    r"|be charged)\b)"
 )
 _ABOUT_NOTHING_ELSE = FUNCTION_WORDS | frozenset(
     re.findall(
         r"\w+",
-        "ok okay alright fine good work works suit suits free still then yes yeah no oh well sorry actually make "
+        "ok okay alright fine good work works suit suits free then yes yeah no oh well sorry actually make "
         "change instead rather meant mean said wait hang hold let say go try maybe not thanks 1 better come",
     )
 )
@@ -109,6 +124,17 @@ def without_verb(figures: str, verb: str) -> str:
     if verb not in _TAKING_AWAY:
         return figures
     return re.sub(rf"\b(?:{'|'.join(_TAKING_AWAY)})\b", lambda said: "want".rjust(len(said[0])), figures)
+
+
+def refuses_outright(before: str) -> bool:
+    """As in "not the repair". "I can't make the repair" is a reason to cancel that very one."""
+    return bool(
+        re.search(r"\b(?:(?<!do )(?<!can )(?<!will )not|except|but|than|apart from|instead of) (?:\w+ ){0,4}$", before)
+    )
+
+
+def undoes_or_moves(verb: str) -> bool:
+    return verb in _TAKING_AWAY or asks_for_a_change(verb)
 
 
 def clause_around(rest: str, span: Span) -> tuple[str, str]:
@@ -142,11 +168,25 @@ def _cue(rest: str, span: Span, things: bool) -> Cue:
         return Cue.REFUSED
     if _REPLACED.search(before):
         return Cue.REPLACED
-    if _only_asks(f"{before}·{after}"):
+    if things and _PRESENT.search(before) and (_SO_FAR.match(after) or "currently" in before):
+        return Cue.REPLACED
+    if _only_asks(f"{before}·{after}") or _ends_a_question(rest, span):
         return Cue.ASKED_ABOUT
     if _WANTED.search(before) or _WANTED_AFTER.match(after):
         return Cue.WANTED
     return Cue.PRESENT if _PRESENT.search(before) else Cue.PLAIN
+
+
+def _ends_a_question(rest: str, span: Span) -> bool:
+    """As in "which is better, combi or system?"."""
+    question = re.search(r"([^.,;!?]+),(?: |·|\b(?:or|an?|the)\b)*$", rest[max(0, span[0] - _NEAR) : span[0]])
+    closes = re.match(r"(?: |·|\b(?:or|an?|the)\b)*\?", rest[span[1] :])
+    return bool(closes and question and _only_asks(question[1]))
+
+
+def is_told(rest: str, span: Span) -> bool:
+    """Whether a day or a time is part of their story, and not when they want something."""
+    return bool(_TOLD.search(clause_around(rest, span)[0]))
 
 
 def _only_asks(clause: str) -> bool:

@@ -18,8 +18,8 @@ _PLACES = [
     )
 ]
 _EXTREME = re.compile(
-    r"\b(?:(?P<early>earl(?:y|ier|iest)|soon(?:er|est)|asap|as soon as|1st (?:available|thing)|next (?:1|available))"
-    r"|(?P<late>lat(?:e|er|est))|(?P<cheap>cheap(?:er|est)?))\b"
+    r"\b(?:(?P<early>earl(?:y|ier|iest)|soon(?:er|est)|asap|as soon as|1st (?:available|thing)"
+    r"|next (?:1|available|visit|appointment|booking|slot))|(?P<late>lat(?:e|er|est))|(?P<cheap>cheap(?:er|est)?))\b"
 )
 _SEEKS_MORE = re.compile(
     r"\b(?:any\w*|some\w*|nothing|bit|little) (?:\w+ )?(?:earlier|later|sooner|else|other|cheaper)\b"

@@ -13,13 +13,13 @@ class Stance(Enum):
     """Puts it off, sets a condition, or wants something changed."""
     ASKS = auto()
     """A question or a new request, which leaves the answer as it was."""
-    REPEATS = auto()
-    """Gives a day, a time or a number, with no sign that it differs."""
+    HARMLESS = auto()
+    """A goodbye, or a day, a time or a number with no sign that it differs. It is no yes by itself."""
     UNKNOWN = auto()
 
 
 _HOLDS_BACK = re.compile(
-    r"^(?:but |only |just )*(?:if|when (?:i|we|my)|once|after|as long|so long|provid\w+ (?:that|it|you|the|i)"
+    r"^(?:but |only |just )*(?:if|when (?:i|we|my)|once|after|as long|so long|provid(?:ed|ing)"
     r"|assuming)\b|\b(?:only if|unless|except|apart from|instead|rather|meant?|mistake|wrong|chang\w+|swap|switch"
     r"|resched\w+|cancel\w*|move|push|amend|later|earlier|sooner|different|better|prefer|wait(?! time)|hang on"
     r"|hold (?:on|off)|not yet|scratch|never ?mind|forget|stop|leave it|(?<!ask )first|before (?:you|i|we|that|booking)"
@@ -27,7 +27,7 @@ _HOLDS_BACK = re.compile(
     r"|let you know|(?:get|come) back to|(?:call|ring) (?:you )?back|(?:ask|check with|talk to|speak to) my"
     r"|(?:an)?other (?:day|time|date|one|slot)|(?:anything|something) (?:else|cheaper)"
     r"|too (?:late|early|much|soon|expensive|dear)|repeat|(?:say|read) (?:that|it)|did you say"
-    r"|(?:to|ill|will|must) (?:check|see|think|confirm|decide))\b"
+    r"|hold (?:it|that)|(?:to|ill|will|must|(?:can|could) i) (?:check|see|think|confirm|decide))\b"
     r"|\b(?:can|could|shall) (?:we|i|you) (?:do|have|get|book|try) (?:it|that)\b|\b(?:can|could) (?:it|that) be\b"
     r"|\b(?:want|like|need) (?:it|that) (?:to be|for|at|on|in|with)\b"
 )
@@ -35,7 +35,9 @@ _OPENS_A_QUESTION = re.compile(
     r"(?:but |just )?(?:(?:what|where|when|who|which|why|how)s?\b(?! (?:about|if)\b)"
     r"|(?:do|does|did|is|are|was|can|could|may|will|would|should|have|has) "
     r"(?:i|we|you|u|they|he|she|it|there|the|that|this|their|your|my|also|someone)\b"
-    r"|(?:tell|give|send|text|email|show|remind) (?:me|us)\b|let me (?:know|have)|find out|i (?:was )?wonder"
+    r"|(?:tell|give|send|text|email|show|remind) (?:me|us)\b|let me (?:know|have)"
+    r"|(?:find|provide|share|look up|get me|check|see) (?:out|if|whether|the|their|his|her|its|me)\b"
+    r"|(?:im|i am) (?:curious|wondering|interested in knowing)|i (?:was )?wonder"
     r"|(?:i|we)(?:d|ll|m| would| will| am)?(?: also)? (?:like|want|need|needing)\b"
     r"|(?:(?:ive|i have|i had|got) )?(?:got )?(?:a|one|some|another)(?: more| quick| other| few)? (?:questions?"
     r"|thing)$)"
@@ -57,14 +59,17 @@ _STANCES = {
     "|we're all set for the booking|looking forward to it|that will do nicely|please finalise the reservation"
     "|count me in|you nailed it|that is exactly it|I'll take it|make the booking|I approve|sign me up|I love it"
     "|that would be a great help|I'll be there|all set for the visit|everything is in order|that works for us"
-    "|let's get it done",
+    "|let's get it done|that is my wish|that fits my plans",
     Stance.REFUSES: "that is not what I want|that doesn't suit me|you have it wrong|I don't want it|I'll pass"
     "|the details are incorrect|I can't make that|don't book it|I'm not happy with that|that's no use to me",
     Stance.HOLDS_BACK: "I'll think about it|I need to ask my wife|I have to look at my diary|I'll sleep on it"
     "|give me a minute|I'll shop around|that's a lot of money|I want a different time|the reservation is for Friday"
     "|it's for three people|book it for the evening|I'm busy then|almost right|nearly|one thing is off|I see"
     "|I'm just looking|I only wanted the price|my husband decides|it is under another name|I'd like the large one"
-    "|that's interesting|good morning|I have work|the address is new|I'll do it myself|I already have one|whatever",
+    "|that's interesting|good morning|I have work|the address is new|I'll do it myself|I already have one|whatever"
+    "|goodbye",
+    Stance.ASKS: "their address|the phone number please|the price|directions|contact details|the opening hours"
+    "|their rating|some more information",
     Stance.UNKNOWN: "the boiler is broken|my name is Sam|I live in the city|the restaurant is on the high street"
     "|a table|an appointment|the weather is nice|a pizza|the doctor",
 }
@@ -133,8 +138,10 @@ def stance_of(words: str, *, asking: bool) -> Stance | None:
     """Of a clause that is no plain yes or no, if its form shows it. `asking` is for one with a question mark."""
     if _HOLDS_BACK.search(words):
         return Stance.HOLDS_BACK
+    if re.fullmatch(r"(?:good)?bye(?: bye| now| for now)?", words):
+        return Stance.HARMLESS
     if _REPEATS.fullmatch(words):
-        return Stance.HOLDS_BACK if asking else Stance.REPEATS
+        return Stance.HOLDS_BACK if asking else Stance.HARMLESS
     if re.match(rf"(?:but )?(?:(?:what|how) about|(?:can|could) (?:we|you|i) do) (?:the )?(?:{_VALUE}|next)\b", words):
         return Stance.HOLDS_BACK
     if asking or _OPENS_A_QUESTION.match(words) or re.match(r"(?:but )?(?:what|how) about (?:the|their|your) ", words):

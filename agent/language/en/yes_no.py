@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from rapidfuzz.distance import OSA
+
 from memory.text.figures import plain
 
 MAX_CHARACTERS = 600
@@ -47,8 +49,9 @@ _UNSURE = re.compile(
 )
 _FILLER = (
     r"u+m+|u+h+|e+r+m*|a+h+|o+h+|hm+|well|so|actually|sorry|im sorry|oops|hi|hey|hello|and|then|also|now|again|mate|sir"
-    r"|madam|x+|(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| a million)?(?: for (?:that|this|your help))?"
-    r"|thankyou|thx|ty|ta|cheers|(?:much |i )?appreciated?(?: it| that)?|by the way|(?:good)?bye"
+    r"|madam|maam|(?:thats|that is|that will be|thatll be) (?:all|everything)(?: (?:i|we) need| for now)?(?=$| thank)"
+    r"|x+|(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| a million)?(?: for (?:that|this|your help))?|thankyou"
+    r"|thx|ty|ta|cheers|(?:much |i |id |i would )?appreciated?(?: it| that)?|by the way"
     r"|see you(?: then| there)?|if (?:possible|you (?:can|could|would|dont mind)|thats (?:ok|okay|alright|all right))"
 )
 _YES = (
@@ -63,10 +66,12 @@ _YES_ALONE = re.compile(
     r"|(?:you|u) (?:can|may|bet|got it|have it)|(?:that|this)(?:s| is) (?:it|the (?:one|plan|ticket))"
     r"|(?:that|it)(?:ll| will) do|(?:(?:please|you can|lets|just) )?(?:book|confirm|reserve|order|schedule|lock"
     r"|put) (?:it|that|me|us)(?: in| down)?"
-    r"|(?:thats|that is) (?:just |exactly )?what i (?:want|wanted|need|said|asked for)|nice one|all set"
-    r"|id (?:like|love) that"
+    r"|(?:(?:please|you can|lets|just) )?(?:(?:book|reserve)|(?:book|reserve|confirm|schedule|make|place|finali[sz]e"
+    r"|complete) (?:the|that|this|my) (?:table|room|appointment|reservation|booking|order|visit|slot))(?: for (?:me"
+    r"|us))?|(?:thats|that is|this is) (?:just |exactly )?what (?:i|we) (?:want|wanted|need|said|asked for|requested"
+    r"|meant)|nice one|all set|id (?:like|love) that"
 )
-_OKAY = r"ok(?:ay|ey|ie)?(?: dokey)?|o k|kk?|all ?right|right(?:o)?|please|pls|plz|got it"
+_OKAY = r"ok(?:ay|ey|ie)?(?: dokey)?|o k|kk?|all ?right|righto?(?! (?:now|away))|please|pls|plz|got it"
 _NO = (
     r"no+(?! (?:one|hot|more than)\b)|nope|nah|naw|uh uh|negative|(?:absolutely|definitely|certainly|of course) not"
     r"|not (?:really|now|right now|yet|me|quite|exactly|today|at all|right|correct|that|at the moment|ok|okay"
@@ -89,13 +94,15 @@ _APPROVING = (
     "right correct fine ok okay alright good great perfect perfectly lovely excellent brilliant wonderful fantastic "
     "terrific awesome amazing super superb splendid grand fab fabulous cool ideal nice sweet absolutely definitely "
     "certainly exactly precisely indeed sure true accurate acceptable agree agreed agreeable accept consent approve "
-    "approved confirm confirmed confirming affirmative works work suits suit happy deal helpful convenient"
+    "approved confirm confirmed confirming affirmative works work suits suit happy deal helpful convenient bingo roger "
+    "gotcha"
 )
 _CARRYING = (
     "that thats thatll thatd this it its itll itd all everything everythings is are was be will would should sounds "
     "sound seems looks like a the of to for with by me us i im am we were you youre have got very really quite just "
     "totally completely pretty so out well plan idea details information info one thing think booking "
-    "appointment reservation order time day date can"
+    "appointment reservation order time day date can "
+    "those these my our schedule place about going gonna much job both do does indeed there"
 )
 _APPROVAL = frozenset(_APPROVING.split())
 _AGREEMENT = _APPROVAL | frozenset(_CARRYING.split())
@@ -105,13 +112,15 @@ _NOT_AGREEMENT = re.compile(
     r"|\b(?:will|have|to|should|am|im|(?:i|we) can) (?:confirm|work (?:it|that))\b"
     r"|\b(?:i|we)(?: have| got)+(?: to)? work|^(?:im|i am|were|we are) (?:all )?(?:good|fine|ok|okay|alright)$"
     r"|^(?:the |a )?(?:work|suit)$|^(?:to|for|with|of|by) (?!sure)"
-    r"|^(?:ok|okay|right|alright) (?:so|well|just|the|i|we|it|that|is)$|^correct (?:the|it|that)\b"
+    r"|^(?:ok|okay|right|alright) (?:so|well|just|the|i|we|it|that|is)$|^(?:do|does) |^correct (?:my|the|it|that)\b"
 )
 _MAY_FOLLOW = re.compile(
     rf"(?:{_FILLER}|{_YES}|please|but|thats?|what|whats|where|how|when|who|which|do (?:you|they)|can|could|if"
     r"|as long)\b"
 )
-_LONGEST_CLAUSE = 12
+_BEGINS_A_PHRASE = re.compile(r"(?:exactly|precisely) (?:wh\w+|how)\b|right (?:now|away)")
+_OFTEN_MISSPELT = ("confirm", "confirmed", "correct", "perfect", "absolutely", "definitely", "excellent")
+_LONGEST_CLAUSE, _MOST_CLAUSES = 12, 20
 _ECHO = r"(?:(?:you can|you may|i want you to|id like you to|do|just|i agree to(?: be)?) )?(?:{})(?:e?d)?(?: (?:{}))*"
 _OBJECTS = "me|it|that|them|all|of|everything|my|the|data|details|notes|information|about|to|please|thanks|now"
 
@@ -152,11 +161,17 @@ def clauses(text: str) -> list[Clause]:
         text = emoji.sub(word, text)
     found = []
     for piece in _PIECE.findall(text):
-        while starts := [word.start() for word in _WORD.finditer(piece)]:
-            says, count = _head([_words(word) for word in _WORD.findall(piece)], asking="?" in piece)
-            cut = starts[count] if count < len(starts) else len(piece)
-            found.append(Clause(says, piece[:cut].strip()))
-            piece = piece[cut:]
+        said = list(_WORD.finditer(piece))
+        words, cuts = [_respelt(_words(word[0])) for word in said], [*(word.start() for word in said), len(piece)]
+        first = 0
+        while first < len(words):
+            if len(found) < _MOST_CLAUSES:
+                says, count = _head(words[first:], asking="?" in piece)
+            else:
+                says, count = Says.OTHER, len(words)
+            last = min(first + count, len(words))
+            found.append(Clause(says, piece[cuts[first] : cuts[last]].strip()))
+            first = last
     return found
 
 
@@ -171,7 +186,7 @@ def _head(words: list[str], *, asking: bool) -> tuple[Says, int]:
         if (length == len(words) and not asking) or _MAY_FOLLOW.match(" ".join(words[length:])):
             if _NO_ALONE.fullmatch(" ".join(words[:length])):
                 return Says.NO, length
-            if _agrees(words[:length]):
+            if _agrees(words[:length]) and not _BEGINS_A_PHRASE.match(said):
                 return Says.YES, length
     if says is Says.NO and count > 1 and not _MAY_FOLLOW.match(" ".join(words[count:])):
         return says, len(words)
@@ -185,6 +200,11 @@ def _agrees(words: list[str]) -> bool:
     if _YES_ALONE.fullmatch(said):
         return True
     return _AGREEMENT.issuperset(words) and not _APPROVAL.isdisjoint(words) and not _NOT_AGREEMENT.search(said)
+
+
+def _respelt(word: str) -> str:
+    near = [one for one in _OFTEN_MISSPELT if one[0] == word[:1] and OSA.distance(one, word, score_cutoff=1) <= 1]
+    return "yes" if word == "yse" else near[0] if near else word
 
 
 def _words(text: str) -> str:

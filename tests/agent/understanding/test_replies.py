@@ -20,6 +20,7 @@ def reader(embedder):
         "I'll take it", "yep book it in please", "brilliant, thanks so much", "Yes, I'm looking forward to it",
         "you've got everything right", "yes please, if you can", "sure, go ahead and make the booking", "spot on mate",
         "that'll do nicely", "No problem.", "thats grand", "Yes, that's just what we wanted.", "works for me",
+        "Sure, book the table.", "yes, those details are right", "Corect", "Yes, thanks. That's all.",
     ],
 )  # fmt: skip
 async def test_a_yes(reader, said):
@@ -35,6 +36,7 @@ async def test_a_yes(reader, said):
         ("Perfect. Are you open on Sunday? Thanks!", True, "Are you open on Sunday?"),
         ("yeah, I also need a quote for a boiler", True, "I also need a quote for a boiler"),
         ("That's right, can you tell me if dogs are allowed", True, "can you tell me if dogs are allowed"),
+        ("Yes, and the phone number please", True, "the phone number please"),
         ("no thanks, what time do you close?", False, "what time do you close?"),
         ("No. I'd like to speak to someone.", False, "I'd like to speak to someone."),
         ("No, make it Tuesday", False, ""),
@@ -58,6 +60,7 @@ NOT_YES = [
     "perfect, except the time", "yeah I can't do that", "ok I'll talk it over with my husband", "good morning",
     "that would be great if I wasn't away", "correct the time please", "yes, when I get paid", "I'm good thanks",
     "yes, how about 8?", "fine, I'll go somewhere else", "ok let me see", "sure, one sec", "yes " * 200 + "not", "",
+    "ok bye", "right now please", "exactly what is included", "yes, can I confirm tomorrow?", "yes, my address is new",
 ]  # fmt: skip
 
 

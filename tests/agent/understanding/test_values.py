@@ -1,6 +1,13 @@
-import pytest
+import asyncio
+import re
 
-from agent.dialogue.commands import SetValue
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent.dialogue.commands import Clarify, SetValue
+from agent.language.en.when import When
+from agent.understanding.values import Setting
 from tests.agent.understanding.businesses import (
     FRI,
     MON,
@@ -88,12 +95,20 @@ def cases(*rows):
     (pay, {"asked": "amount"}, "ten pounds and five pence", {"amount": 10.05}),
     (pay, {"asked": "amount"}, "2.5 thousand", {"amount": 2500}),
     (pay, {}, "I want to pay £45.50 off account 482177", {"amount": 45.5, "account": "482177"}),
+    (table, {"asked": "people"}, "between 8 and 10", {"people": ask(8, 10)}),
+    (table, {"asked": "people"}, "one second", {}),
+    (table, {"asked": "people"}, "she turns 9 and there will be 12", {"people": doubt(12)}),
+    (train, {}, "2 tickets to Leeds", {"destination": "Leeds", "adults": 2}),
 )
 async def test_numbers_go_to_what_they_count(embedder, business, setting, said, expected):
     await check(embedder, business, setting, said, expected)
 
 
 @cases(
+    (quote, {}, "I'm a regular customer and want a quote", {"boiler": doubt("regular")}),
+    (quote, {}, "upgrade to a combi from a system boiler", {"boiler": maybe("combi")}),
+    (quote, {}, "I'm done with combis, get me a system", {"boiler": ask("combi", "system")}),
+    (quote, {"asked": "boiler"}, "which is better, combi or system?", {}),
     (quote, {}, "swap my old system boiler for a combi, 3 bed", {"boiler": "combi", "bedrooms": 3}),
     (quote, {}, "I've got a regular boiler and I'd like a combi", {"boiler": maybe("combi")}),
     (quote, {}, "I want a system boiler to replace the combi", {"boiler": "system"}),
@@ -120,7 +135,7 @@ async def test_numbers_go_to_what_they_count(embedder, business, setting, said, 
     (pizza, {}, "a large peperoni, no sorry, small", {"kind": "pepperoni", "size": "small"}),
     (pizza, {"asked": "size"}, "Lodge.", {"size": doubt("large")}),
     (pizza, {"asked": "size"}, "tiny", {"size": doubt("small")}),
-    (vet, {}, "my cat was bitten by a dog", {"animal": maybe("cat")}),
+    (vet, {}, "my cat was bitten by a dog", {"animal": ask("cat", "dog")}),
 )
 async def test_the_wanted_choice_is_told_from_the_others(embedder, business, setting, said, expected):
     await check(embedder, business, setting, said, expected)
@@ -174,12 +189,34 @@ async def test_a_list_is_given_added_to_and_taken_from(embedder, business, setti
         {"room": "suite", "check_in": "2026-05-10", "check_out": "2026-05-13"},
     ),
     (hotel, {"asked": "check_out", "known": {"check_in": "2026-05-10"}}, "two nights", {"check_out": "2026-05-12"}),
+    (
+        train,
+        {"correcting": True, "known": {"origin": "York", "destination": "Bath"}},
+        "the other way round",
+        {"origin": doubt("Bath"), "destination": doubt("York")},
+    ),
 )
 async def test_arguments_of_one_type_are_told_apart(embedder, business, setting, said, expected):
     await check(embedder, business, setting, said, expected)
 
 
 @cases(
+    (visit, {}, "my boiler broke yesterday, I need a repair", {"job": "repair"}),
+    (visit, {}, "no heating since Monday, can someone come tomorrow", {"day": THU}),
+    (
+        visit,
+        {},
+        "it stopped working this morning can you send someone Friday afternoon",
+        {"day": FRI, "slot": "afternoon"},
+    ),
+    (table, {"asked": "time"}, "I finish at 5 so 6", {"time": "18:00:00"}),
+    (table, {"asked": "time"}, "as early as you can", {"time": ask("09:00:00", "10:00:00", "11:00:00")}),
+    (
+        haircut,
+        {},
+        "a haircut next week, mornings",
+        {"when": When(first_day=MON, last_day="2026-03-15", latest="11:59").model_dump(mode="json")},
+    ),
     (table, {"asked": "day"}, "I can't do Friday", {"day": out(FRI)}),
     (table, {"asked": "day"}, "Monday or Tuesday", {"day": ask(MON, TUE)}),
     (table, {"asked": "day"}, "Friday's no good, Saturday please", {"day": SAT}),
@@ -213,7 +250,7 @@ async def test_a_day_or_time_is_set_ruled_out_or_asked_about(embedder, business,
 
 @cases(
     (table, READ_BACK, "right, I meant Saturday", {"day": SAT}),
-    (table, READ_BACK, "yes, could you make it Sunday?", {"day": SUN}),
+    (table, READ_BACK, "yes, could you make it Sunday?", {"day": doubt(SUN)}),
     (table, READ_BACK, "Yes. Are they open on Sunday?", {}),
     (table, READ_BACK, "yes, what's their phone number", {}),
     (table, READ_BACK, "that's the one", {}),
@@ -232,7 +269,7 @@ async def test_a_day_or_time_is_set_ruled_out_or_asked_about(embedder, business,
     (table, READ_BACK, "it's 5 people, not 2", {"people": 5}),
     (table, READ_BACK, "change it from Friday to Monday", {"day": MON}),
     (table, READ_BACK, "two more people are coming", {"people": doubt(4)}),
-    (table, READ_BACK, "yes, can we sit outside?", {"outside": True}),
+    (table, READ_BACK, "yes, can we sit outside?", {"outside": doubt(True)}),
     (table, READ_BACK, "not Friday", {"day": out(FRI)}),
     (
         visit,
@@ -279,12 +316,23 @@ async def test_a_correction_changes_a_value_and_an_aside_does_not(embedder, busi
     (haircut, SLOTS, "Rosa on Monday please", {"slot": "a"}),
     (haircut, SLOTS, "the ten thirty", {"slot": "c"}),
     (haircut, SLOTS, "is Rosa any good with curls?", {}),
+    (haircut, SLOTS, "anything later?", {"slot": out("a", "b", "c")}),
+    (haircut, SLOTS, "either", {"slot": "a"}),
 )
 async def test_an_offer_is_picked_as_people_pick(embedder, business, setting, said, expected):
     await check(embedder, business, setting, said, expected)
 
 
 @cases(
+    (cancel_visit, BOOKED, "I don't need the repair any more", {"visit": doubt("V-1")}),
+    (cancel_visit, BOOKED, "cancel the service, not the repair", {"visit": "V-2"}),
+    (cancel_visit, BOOKED, "cancel v2", {"visit": "V-2"}),
+    (
+        cancel_visit,
+        dict(correcting=True, known={"visit": "V-1"}, **BOOKED),
+        "yes, is my service still on Tuesday?",
+        {},
+    ),
     (cancel_visit, BOOKED, "cancel the repair", {"visit": "V-1"}),
     (cancel_visit, BOOKED, "please cancel my appointment", {}),
     (cancel_visit, BOOKED, "I need to cancel Tuesday's visit", {"visit": "V-2"}),
@@ -353,3 +401,22 @@ def test_mentioned_gives_the_strength_of_a_choice(embedder):
 )
 def test_a_short_answer_loses_its_lead_in_and_prose_is_kept_whole(embedder, name, said, value):
     assert reader_of(vet, embedder).free_text(said, name) == SetValue(name, value)
+
+
+async def test_earlier_tries_complete_a_postcode(embedder):
+    reader, last = reader_of(register, embedder), "L S 1 A P"
+    assert await reader.read(last, Setting(NOW, asked="postcode")) == []
+    tries = ["L S 1 4 A"]
+    assert await reader.read(last, Setting(NOW, asked="postcode", tries=tries)) == [SetValue("postcode", "LS1 4AP")]
+
+
+WORDS = re.findall(r"\S+", "not no or the first 1 2 10:30 Friday repair service Rosa later to from yes , ? · ²")
+
+
+@settings(max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=10).map(" ".join), st.booleans())
+def test_an_argument_with_choices_only_ever_takes_an_offered_value(embedder, said, asked):
+    setting = Setting(NOW, asked="visit" if asked else None, **BOOKED)
+    for command in asyncio.run(reader_of(move_visit, embedder).read(said, setting)):
+        if command.name == "visit":
+            assert set(command.candidates if isinstance(command, Clarify) else [command.value]) <= {"V-1", "V-2"}
