@@ -45,6 +45,7 @@ class Settings(
     """`off` leaves episodes, promotion and retention to `sameline worker`."""
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     span_model: str = "distilbert/distilbert-base-cased-distilled-squad"
+    routing_model: str = "sentence-transformers/all-mpnet-base-v2"
 
     def for_tenant(self, name: str) -> "Settings":
         """`SAMELINE_CAFE__SESSION_SECRET` stands in for `SAMELINE_SESSION_SECRET`, for the tenant cafe."""

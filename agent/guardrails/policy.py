@@ -49,6 +49,10 @@ class Topic(_Section):
 
 
 class Urgent(Topic):
+    unlike: _Phrases = ()
+    """Ordinary sentences on the same subject. A clause that is nearer to one of them than to any example is let by."""
+    denials: _Phrases = ()
+    """Words that every urgent rule passes over where they stand together, such as `can't smell gas`."""
     say: _Words
     """The whole reply."""
     transfer_to: Target | None = None

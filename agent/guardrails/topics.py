@@ -1,10 +1,13 @@
 """Finding an urgent or a barred topic in a text, by its words or by its meaning."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from agent.guardrails.policy import Topic
+import numpy as np
+
+from agent.guardrails.policy import Topic, Urgent
 from agent.language.en.words import content_stems, stem, words_in
 from memory.embeddings.embedder import Embedder, Vectors
 from memory.text.figures import plain
@@ -14,14 +17,21 @@ Rule = TypeVar("Rule", bound=Topic)
 _WORDS_BETWEEN = 4
 """How many other words may stand among a phrase's own."""
 _NOT = re.compile(r"\b(?:can't|cant|cannot|won't|\w+n't)\b")
+_CANNOT = r"(?:can ?not|do not|can'?t|don'?t)"
+_FILLER = r" (?:(?:a|any|really|actually) ){0,2}"
+_SENTENCE_END = re.compile(r"(?<=[.!?\n])\s")
+_CLAUSE_END = re.compile(r"[,;:]| (?:and|but|because|so|although|though|also|plus|-) ", re.IGNORECASE)
+_LEAST_WORDS = 3
+_MOST_CHARACTERS, _MOST_PARTS = 2000, 40
 
 
 class Topics(Generic[Rule]):
     def __init__(self, rules: Sequence[Rule]) -> None:
         self.rules = rules
         self._phrases = [(_stems(phrase), rule) for rule in rules for phrase in rule.phrases]
-        self._examples = [(example, rule) for rule in rules for example in rule.examples]
-        self._vectors: Vectors | None = None
+        self._denials = [_denial(words) for rule in rules if isinstance(rule, Urgent) for words in rule.denials]
+        self._by_meaning = [rule for rule in rules if rule.examples]
+        self._vectors: dict[Rule, Vectors] = {}
 
     @property
     def has_phrases(self) -> bool:
@@ -33,13 +43,45 @@ class Topics(Generic[Rule]):
         return next((rule for stems, rule in self._phrases if stems <= present and _together(stems, said)), None)
 
     async def raised_by(self, message: str, embedder: Embedder) -> Rule | None:
-        if (rule := self.named_in(message)) or not self._examples:
+        message = _without(message, self._denials)
+        if (rule := self.named_in(message)) or not self._by_meaning:
             return rule
-        if self._vectors is None:
-            self._vectors = await embedder.embed([example for example, _ in self._examples])
-        similarities = self._vectors @ await embedder.embed_question(message)
-        pairs = zip(self._examples, similarities, strict=True)
-        return next((rule for (_, rule), similarity in pairs if similarity >= rule.similarity), None)
+        # An emergency is often told in passing, and the rest of the message then hides it.
+        parts = _parts(message) if isinstance(self._by_meaning[0], Urgent) else [message]
+        vectors = np.array(await asyncio.gather(*map(embedder.embed_question, parts)))
+        for rule in self._by_meaning:
+            if await self._is_meant(rule, vectors, embedder):
+                return rule
+        return None
+
+    async def _is_meant(self, rule: Rule, parts: Vectors, embedder: Embedder) -> bool:
+        if rule not in self._vectors:
+            self._vectors[rule] = await embedder.embed(
+                [*rule.examples, *(rule.unlike if isinstance(rule, Urgent) else ())]
+            )
+        like, unlike = np.split(parts @ self._vectors[rule].T, [len(rule.examples)], axis=1)
+        return bool((like.max(axis=1) >= unlike.max(axis=1, initial=rule.similarity)).any())
+
+
+def _parts(message: str) -> list[str]:
+    """The message, its sentences and their clauses. A word or two alone means too little."""
+    sentences = _SENTENCE_END.split(message[:_MOST_CHARACTERS])
+    clauses = [clause for sentence in sentences for clause in _CLAUSE_END.split(sentence)]
+    found = [part.strip() for part in (*clauses, *sentences) if len(part.split()) >= _LEAST_WORDS]
+    return list(dict.fromkeys([message.strip(), *found]))[:_MOST_PARTS]
+
+
+def _denial(words: str) -> re.Pattern[str]:
+    """Any of "can't", "don't" and "do not" stands for another."""
+    each = [_CANNOT if re.fullmatch(_CANNOT, word) else re.escape(word) for word in plain(words).split()]
+    return re.compile(rf"\b{_FILLER.join(each)}\b")
+
+
+def _without(message: str, denials: Sequence[re.Pattern[str]]) -> str:
+    text = plain(message)
+    for denial in denials:
+        text = denial.sub(".", text)
+    return message if text == plain(message) else text
 
 
 def _stems(phrase: str) -> frozenset[str]:

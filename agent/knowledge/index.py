@@ -1,6 +1,5 @@
 """Finding the passages that answer a question."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,19 +7,15 @@ import numpy as np
 
 from agent.knowledge.passage import Passage
 from agent.knowledge.terms import TermIndex
-from agent.knowledge.vectors import VectorCache, unit
-from agent.language.en.words import FUNCTION_WORDS, content_stems, words_in
+from agent.knowledge.vectors import VectorCache
+from agent.language.en.words import content_stems
 from memory.embeddings.embedder import Vectors
 
 _EMBEDDED_WORDS = 60
 _TITLE_SHARE = 0.6
 _TERMS_WEIGHT = 0.25
-_WORDS_SWING = 0.16
+_WORDS_SWING = 0.24
 _LIFTED_AT_MOST = 0.5
-_SUBJECT_SHARE = 0.08
-_SUBJECT_LEAST_TITLES = 5
-_SUBJECT_MOST_WORDS = 6
-_SUBJECT_DISCOUNT = 0.6
 
 
 @dataclass(frozen=True)
@@ -35,37 +30,31 @@ class KnowledgeIndex:
 
     def __init__(self, passages: Sequence[Passage], vectors: VectorCache) -> None:
         self.passages = passages
-        openings = [" ".join([passage.title, *passage.text.split()[:_EMBEDDED_WORDS]]) for passage in passages]
-        titles = [
-            passage.title if passage.title and passage.leads else opening
-            for passage, opening in zip(passages, openings, strict=True)
-        ]
-        self._titles, self._openings = vectors.encode(titles), vectors.encode(openings)
-        self._subject = np.linalg.qr(vectors.encode(_subject_words(passages)).T).Q
-        self._meanings = unit(
-            _TITLE_SHARE * self._particular(self._titles) + (1 - _TITLE_SHARE) * self._particular(self._openings)
+        self._titled = np.flatnonzero([bool(passage.title and passage.leads) for passage in passages])
+        self.titles = [passages[row].title for row in self._titled.tolist()]
+        """Those that a passage is the answer to."""
+        self._titles = vectors.encode(self.titles)
+        self._openings = vectors.encode(
+            [" ".join([passage.title, *passage.text.split()[:_EMBEDDED_WORDS]]) for passage in passages]
         )
         self._terms = TermIndex([content_stems(f"{passage.title} {passage.text}") for passage in passages])
 
-    def search(self, text: str, vector: Vectors, count: int) -> list[Hit]:
-        """Best first."""
-        ranks = np.vecdot(self._meanings, self._particular(vector))
+    def search(self, text: str, vector: Vectors, count: int, to_titles: Vectors | None = None) -> list[Hit]:
+        """Best first. `to_titles` is the question's cosine to each of `titles`, where a better model has given it."""
+        by_opening = np.vecdot(self._openings, vector)
+        by_title = by_opening.copy()
+        by_title[self._titled] = np.vecdot(self._titles, vector)
+        better = by_title.copy()
+        if to_titles is not None:
+            better[self._titled] = to_titles
         terms = content_stems(text)
+        ranks = _TITLE_SHARE * better + (1 - _TITLE_SHARE) * by_opening
         ranks += _TERMS_WEIGHT * self._terms.similarities(terms)
         hits = []
         for row in np.argsort(-ranks)[:count]:
-            cosine = float(max(self._titles[row] @ vector, self._openings[row] @ vector))
-            swung = cosine + _WORDS_SWING * (self._terms.share(terms, row) - 0.5)
+            share = self._terms.share(terms, row)
+            # With no word in common, both models must see the likeness.
+            cosine = float(max(better[row] if share else min(better[row], by_title[row]), by_opening[row]))
+            swung = cosine + _WORDS_SWING * (share - 0.5)
             hits.append(Hit(self.passages[row], min(swung, max(cosine, _LIFTED_AT_MOST))))
         return hits
-
-    def _particular(self, vectors: Vectors) -> Vectors:
-        """Less of the subject that all the passages share, which says nothing about which one is meant."""
-        return unit(vectors - _SUBJECT_DISCOUNT * (vectors @ self._subject) @ self._subject.T)
-
-
-def _subject_words(passages: Sequence[Passage]) -> list[str]:
-    titles = dict.fromkeys(passage.title for passage in passages)
-    counts = Counter(word for title in titles for word in dict.fromkeys(words_in(title)) if word not in FUNCTION_WORDS)
-    least = max(_SUBJECT_LEAST_TITLES, _SUBJECT_SHARE * len(titles))
-    return [word for word, count in counts.most_common(_SUBJECT_MOST_WORDS) if count >= least]

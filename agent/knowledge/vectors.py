@@ -10,6 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from memory.embeddings.embedder import Embedder, Vectors
+from memory.embeddings.encoder import Encoder
 
 _PROBE = "Which model made these vectors?"
 
@@ -17,9 +18,10 @@ _PROBE = "Which model made these vectors?"
 class VectorCache:
     """Blocks. `file` holds the vectors of the last definition, and may be deleted at any time."""
 
-    def __init__(self, embedder: Embedder, file: Path | None = None) -> None:
+    def __init__(self, embedder: Embedder | Encoder, file: Path | None = None) -> None:
         self._embedder = embedder
         self._file = file
+        self._beside: list[VectorCache] = []
         self._used = {_key(_PROBE): embedder.encode([_PROBE])[0]}
         self._stored: dict[str, Vectors] = {}
         if file:
@@ -35,7 +37,14 @@ class VectorCache:
         self._used.update(zip(new, self._embedder.encode(list(new.values())), strict=True))
         return np.array([self._used[key] for key in keys], np.float32).reshape(-1, len(self._used[_key(_PROBE)]))
 
+    def beside(self, name: str, encoder: Encoder) -> "VectorCache":
+        """A cache for another model, which is saved with this one."""
+        self._beside.append(VectorCache(encoder, self._file.with_suffix(f".{name}.npz") if self._file else None))
+        return self._beside[-1]
+
     def save(self) -> None:
+        for other in self._beside:
+            other.save()
         if self._file and self._used.keys() != self._stored.keys():
             draft = self._file.with_name(f"{uuid4().hex}.npz")
             self._file.parent.mkdir(parents=True, exist_ok=True)

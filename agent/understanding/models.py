@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from memory.embeddings import spans
+from memory.embeddings import encoder, spans
 from memory.embeddings.embedder import Embedder
 
 Model = TypeVar("Model")
@@ -13,15 +13,24 @@ Model = TypeVar("Model")
 class SmallModels:
     """A model loads when it is first asked for, which blocks: take it while an agent is made, not during a turn."""
 
-    def __init__(self, embedder: Embedder, span_model: str = spans.DEFAULT_MODEL) -> None:
+    def __init__(
+        self, embedder: Embedder, span_model: str = spans.DEFAULT_MODEL, routing_model: str = encoder.DEFAULT_MODEL
+    ) -> None:
         self.embedder = embedder
         self._spans = _Once(lambda: spans.Spans(span_model))
+        self._routing = _Once(lambda: encoder.Encoder(routing_model))
 
     @property
     def spans(self) -> spans.Spans:
         return self._spans.get()
 
+    @property
+    def routing(self) -> encoder.Encoder:
+        """Slower and better than `embedder`, whose vectors are stored with customers' episodes and so cannot change."""
+        return self._routing.get()
+
     def load_all(self) -> None:
+        self._routing.get()
         self._spans.get()
 
 

@@ -10,8 +10,8 @@ from agent.definition.mcp_connections import with_mcp_tools
 from agent.definition.model import AgentFile, Definition, agent_file, load_definition
 from agent.flows.built_ins import built_in_tools
 from agent.guardrails.notices import discloses
+from agent.understanding.models import SmallModels
 from agent.yaml_loader import YamlFile
-from memory.embeddings.embedder import Embedder
 from memory.errors import SetupError
 from memory.evidence import Kind
 from sameline.authoring.findings import Finding
@@ -33,7 +33,7 @@ class Checked:
     findings: list[Finding]
 
 
-def check_folder(folder: Path, embedder: Embedder, *, llm: bool = False) -> Checked:
+def check_folder(folder: Path, models: SmallModels, *, llm: bool = False) -> Checked:
     """Blocks, and asks each MCP server for its tools. Raises `SetupError` if the agent cannot be loaded at all."""
     (definition, problems), file = with_mcp_tools(load_definition(folder)), agent_file(folder)
     folder = file.path.parent
@@ -43,7 +43,7 @@ def check_folder(folder: Path, embedder: Embedder, *, llm: bool = False) -> Chec
     findings += in_python(definition.tools, tools_file)
     findings += in_yaml([*built_in_tools(), *definition.tools], file, all_bound=not problems)
     findings += _unused_files(definition, folder, tools_file)
-    findings += asyncio.run(Overlaps(definition, tools_file, folder, embedder).find())
+    findings += asyncio.run(Overlaps(definition, tools_file, folder, models).find())
     if problems:  # The scenarios would be held against tools that are not all there.
         return Checked(definition, 0, findings)
     try:

@@ -14,7 +14,6 @@ from agent.language.en.words import words_in
 from agent.tools.decorator import Tool
 from agent.understanding.models import SmallModels
 from agent.understanding.values import ValueReader
-from memory.embeddings.embedder import Embedder
 from sameline.authoring.findings import Finding
 from sameline.evaluation.scenarios import tools_of
 
@@ -26,12 +25,11 @@ class _Sentence:
 
 
 class Overlaps:
-    def __init__(self, definition: Definition, tools_file: Path, folder: Path, embedder: Embedder) -> None:
+    def __init__(self, definition: Definition, tools_file: Path, folder: Path, models: SmallModels) -> None:
         """Blocks."""
         self._tools_file, self._folder = tools_file, folder
         self._now = datetime.now(definition.timezone)
-        tools, vectors = tools_of(definition), VectorCache(embedder)
-        models = SmallModels(embedder)
+        tools, vectors = tools_of(definition), VectorCache(models.embedder)
         readers = {name: ValueReader(tool, definition.country, models) for name, tool in tools.items()}
         self._router = Router(readers, KnowledgeIndex(definition.knowledge, vectors), vectors, models)
         examples = [_Sentence(example, tool) for tool in tools.values() for example in tool.examples]

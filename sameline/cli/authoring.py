@@ -36,12 +36,12 @@ def init(
 
 def check(folder: AgentDir, strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False) -> None:
     """Find mistakes in an agent's folder. Exits with 1 if there are any."""
-    from memory.embeddings.embedder import Embedder
     from sameline.authoring.checking import check_folder
     from sameline.settings import load_settings
+    from sameline.small_models import load_small_models
 
     settings = load_settings()
-    checked = check_folder(folder.expanduser(), Embedder(settings.embedding_model), llm=bool(settings.llm_endpoints()))
+    checked = check_folder(folder.expanduser(), load_small_models(settings), llm=bool(settings.llm_endpoints()))
     for finding in sorted(checked.findings, key=lambda finding: not finding.mistake):
         print(f"{'Mistake' if finding.mistake else 'Warning'}: {finding.text}")
     agent, mistakes = checked.definition, sum(finding.mistake for finding in checked.findings)

@@ -17,13 +17,13 @@ from agent.definition.model import Definition
 from gateway.tenant import VoiceProfile
 from gateway.voice.models import SpeechModels
 from memory.crm.account import Account
-from memory.embeddings.embedder import Embedder
 from memory.errors import SetupError, StoreUnavailable
 from memory.stores.opening import open_stores
 from sameline import settings_checks
 from sameline.data_folder import DataFolder
 from sameline.server.main import listen
 from sameline.settings import Settings
+from sameline.small_models import load_small_models
 
 LOW_DISK_BYTES = 2**30
 LLM_S = 30
@@ -132,14 +132,14 @@ class Doctor:
                         yield Diagnosis("ok", f"{name}: {crm.name} answers.")
 
     async def _models(self) -> AsyncIterator[Diagnosis]:
-        await asyncio.to_thread(Embedder, self._settings.embedding_model)
+        await asyncio.to_thread(lambda: load_small_models(self._settings).load_all())
         speech = await SpeechModels.load(self._settings)
         try:
             for definition in self._definitions:
                 await speech.prepare(VoiceProfile(definition))
         finally:
             await speech.close()
-        yield Diagnosis("ok", f"{self._settings.whisper_model}, the voices and the embedding model load and run.")
+        yield Diagnosis("ok", f"{self._settings.whisper_model}, the voices and the text models load and run.")
 
     async def _trunk(self) -> AsyncIterator[Diagnosis]:
         settings = self._settings

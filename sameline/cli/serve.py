@@ -96,14 +96,13 @@ def worker(agent_dirs: AgentDirs = None, data: Data = DEFAULT_DATA) -> None:
 
 def models() -> None:
     """Download the models now, and print where the speech models are."""
-    from agent.understanding.models import SmallModels
     from gateway.voice.stt.whisper.download import whisper_folder
     from gateway.voice.tts.piper.download import voice_path
-    from memory.embeddings.embedder import Embedder
     from sameline.settings import load_settings
+    from sameline.small_models import load_small_models
 
     settings = load_settings()
-    SmallModels(Embedder(settings.embedding_model), settings.span_model).load_all()
+    load_small_models(settings).load_all()
     print(
         json.dumps({"whisper": str(whisper_folder(settings.whisper_model)), "voice": str(voice_path(settings.voice))})
     )

@@ -28,7 +28,7 @@ AFFORDANCES = Affordances(
     offers=[messages.RECOGNISE_DEVICE, messages.RECOGNISE_ACCOUNT, render.OFFER_LINK, render.OFFER_LINKS],
     more=messages.MORE,
 )
-_MODEL_FILES = ("whisper_model", "voice", "embedding_model", "span_model")
+_MODEL_FILES = ("whisper_model", "voice", "embedding_model", "span_model", "routing_model")
 
 
 def plan_for(folder: Path, channels: Sequence[str], only: str, compare: str | None, jobs: int) -> Plan:

@@ -20,7 +20,6 @@ from agent.brains.factory import make_brain, make_writer
 from agent.definition.model import Definition
 from agent.flows.built_ins import built_in_tools
 from agent.senders import Notifier
-from agent.understanding.models import SmallModels
 from gateway.admission.media_tokens import Tokens
 from gateway.channel import Dialer
 from gateway.conversation.observer import Observer
@@ -30,7 +29,6 @@ from gateway.node import Node
 from gateway.tenant import Tenant, VoiceProfile
 from gateway.voice.call import run_call
 from gateway.voice.models import SpeechModels
-from memory.embeddings.embedder import Embedder
 from memory.errors import SetupError
 from memory.jobs.tasks import Jobs
 from memory.queues.job_queue import JobQueue
@@ -45,6 +43,7 @@ from sameline.server.reload import Reloader
 from sameline.server.wiring_crm import accounts_of, syncing
 from sameline.server.wiring_messaging import running_channels
 from sameline.settings import Settings
+from sameline.small_models import load_small_models
 from sameline.system import System
 from sameline.telemetry.logs import LogLines
 from sameline.telemetry.metrics import Metrics
@@ -69,15 +68,15 @@ async def running(
         client = await stack.enter_async_context(httpx2.AsyncClient())
         # httpx2 would otherwise import anyio's backend at its first request, and stall any call that is under way.
         await anyio.lowlevel.checkpoint()
-        # The embedder loads in a thread while the stores start.
-        loading_embedder = asyncio.create_task(asyncio.to_thread(Embedder, settings.embedding_model))
-        stack.callback(loading_embedder.cancel)
+        # The small models load in a thread while the stores start.
+        loading_models = asyncio.create_task(asyncio.to_thread(load_small_models, settings))
+        stack.callback(loading_models.cancel)
         stores = await stack.enter_async_context(open_stores(data.path, settings))
         queue = await stack.enter_async_context(JobQueue(stores.database).connected())
         notifiers = {name: _notifier(stores.database, name, each, client, inbox) for name, each in own.items()}
         crms = accounts_of(own, client, stores.database)
-        embedder = await loading_embedder
-        models = SmallModels(embedder, settings.span_model)
+        models = await loading_models
+        embedder = models.embedder
         changes = ChangeListener(stores)
         await stack.enter_async_context(changes.running())
 

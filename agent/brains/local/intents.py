@@ -4,19 +4,21 @@ Kernel ridge regression has a closed form, so it needs no tuning for each agent,
 examples, so it can decline.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from agent.knowledge.terms import TermIndex
-from agent.knowledge.vectors import VectorCache, unit
+from agent.knowledge.vectors import unit
 from agent.language.en.words import stem, words_in
 from memory.embeddings.embedder import Vectors
 
+Encode = Callable[[Sequence[str]], Vectors]
+
 _SHARPNESS = 2.5
-_TERMS_SHARE = 0.35
+_TERMS_SHARE = 0.2
 _RIDGE = 0.1
 _CENTRE_WEIGHT = 0.5
 _SAME_MEANING = 0.55
@@ -32,14 +34,14 @@ class Guess:
 
 
 class Intents:
-    def __init__(self, examples: Mapping[str, Sequence[str]], vectors: VectorCache, others: Sequence[str] = ()) -> None:
+    def __init__(self, examples: Mapping[str, Sequence[str]], encode: Encode, others: Sequence[str] = ()) -> None:
         """Blocks. `others` are sentences that ask for none of the intents; any too like an example are ignored."""
         self._names = list(examples)
         texts = [text for group in examples.values() for text in group]
         self._starts = np.cumsum([0, *map(len, examples.values())])
-        likeness = (vectors.encode(others) @ vectors.encode(texts).T).max(axis=1, initial=0)
+        likeness = (encode(others) @ encode(texts).T).max(axis=1, initial=0)
         texts += [other for other, cosine in zip(others, likeness, strict=True) if cosine < _SAME_MEANING]
-        self._vectors = vectors.encode(texts)
+        self._vectors = encode(texts)
         self._terms = TermIndex([_terms(text) for text in texts])
         labels = np.zeros((len(texts), len(examples)), np.float32)
         for column, (start, end) in enumerate(pairwise(self._starts)):

@@ -9,7 +9,9 @@ _FILLERS = (
 )
 _CLAUSE = rf"(?:^|[.,!?] ){_FILLERS}"
 _WH = re.compile(rf"{_CLAUSE}(?!(?:what|how) about|what if)(?:what|which|why|how|who|where|when)\b")
-_YES_NO_QUESTION = re.compile(rf"{_CLAUSE}(?:do|does|did|is|are|can|could|will|would|should|have) (?:you|i|it|we|the)")
+_YES_NO_QUESTION = re.compile(
+    rf"{_CLAUSE}(?:do|does|did|is|are|can|could|will|would|should|have) (?:you|i|it|we|the)|^(?:is|are|does) "
+)
 _REQUEST = re.compile(
     rf"{_CLAUSE}(?:(?:can|could|may) (?:i|we|you|some)|(?:i|we)(?:'d| would)? (?:like|want|need)|please)"
 )
@@ -35,7 +37,7 @@ _THEIR_OWN = re.compile(
 _EARLIER_TALK = re.compile(
     r"\b(?:what|when) (?:did|have|had) (?:we|i|you)(?: \w+)? "
     r"(?:discuss|talk|speak|spoke|say|said|tell|told|ask|mention|agree)"
-    r"|\b(?:do you remember|remind me) (?:what|when|our)\b"
+    r"|\b(?:do you remember|remind me) (?:what|when|our)\b|\bdid (?:i|we) (?:mention|discuss)\b"
 )
 _THEMSELVES = re.compile(r"\b(?:i|me|my|mine|we|us|our|ours)\b")
 _CORRECTION = re.compile(
@@ -61,6 +63,11 @@ def is_question(text: str) -> bool:
 
 def is_request(text: str) -> bool:
     return bool(_REQUEST.search(plain(text))) and not asks_for_information(text)
+
+
+def is_inquiry(text: str) -> bool:
+    """A question that wants an answer, unlike "can I book?"."""
+    return is_question(text) and not is_request(text)
 
 
 def asks_what_it_is(text: str) -> bool:

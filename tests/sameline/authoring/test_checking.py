@@ -4,6 +4,7 @@ from typer.testing import CliRunner
 from sameline.authoring.checking import check_folder
 from sameline.authoring.templates import write_agent
 from sameline.cli.main import app
+from tests.support.models import small_models
 
 
 @pytest.fixture
@@ -38,14 +39,14 @@ def tool(name, *examples):
 )
 def test_it_finds(folder, embedder, file, text, mistake, told):
     append(folder / file, text)
-    findings = check_folder(folder, embedder).findings
+    findings = check_folder(folder, small_models(embedder)).findings
     assert any(one.mistake == mistake and all(part in one.text for part in told) for one in findings), findings
     assert any(one.mistake for one in findings) == mistake, findings
 
 
 def test_an_agent_that_is_only_a_name_and_a_greeting(tmp_path, embedder):
     (tmp_path / "agent.yaml").write_text("name: bare\ngreeting: Hi, this is Sally.\nguardrails: {disclosure: off}\n")
-    texts = [finding.text for finding in check_folder(tmp_path, embedder).findings]
+    texts = [finding.text for finding in check_folder(tmp_path, small_models(embedder)).findings]
     for text, told in zip(texts, ["line 2: the greeting", "no knowledge and no tools", "no scenarios"], strict=True):
         assert told in text
 

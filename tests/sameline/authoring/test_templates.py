@@ -11,6 +11,7 @@ from sameline.authoring.checking import check_folder
 from sameline.authoring.schemas import schema_text
 from sameline.authoring.templates import TEMPLATES, write_agent
 from sameline.cli.authoring import TemplateName
+from tests.support.models import small_models
 
 
 def test_every_starter_agent_is_offered():
@@ -20,7 +21,7 @@ def test_every_starter_agent_is_offered():
 @pytest.mark.parametrize("template", TemplateName)
 def test_a_new_agent_has_no_mistake_and_fits_the_schemas_that_it_names(tmp_path, template, embedder):
     written = write_agent(tmp_path / "Joe's Place", template, None)
-    checked = check_folder(tmp_path / "Joe's Place", embedder)
+    checked = check_folder(tmp_path / "Joe's Place", small_models(embedder))
     assert (checked.definition.name, checked.findings) == ("joe-s-place", [])
     assert checked.scenarios >= (30 if template == "heating" else 4)
     for file in (file for file in written if file.suffix == ".yaml"):
@@ -70,5 +71,5 @@ def test_the_walk_through_can_be_followed(tmp_path, embedder):
     for language, file in {"csv": "faq.csv", "python": "tools.py", "yaml": "scenarios/basics.yaml"}.items():
         with (tmp_path / file).open("a") as text:
             text.write(page.partition(f"```{language}\n")[2].partition("```")[0])
-    checked = check_folder(tmp_path, embedder)
+    checked = check_folder(tmp_path, small_models(embedder))
     assert (len(checked.definition.tools), checked.scenarios, checked.findings) == (2, 5, [])
