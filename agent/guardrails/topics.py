@@ -56,9 +56,9 @@ class Topics(Generic[Rule]):
 
     async def _is_meant(self, rule: Rule, parts: Vectors, embedder: Embedder) -> bool:
         if rule not in self._vectors:
-            self._vectors[rule] = await embedder.embed(
-                [*rule.examples, *(rule.unlike if isinstance(rule, Urgent) else ())]
-            )
+            sentences = [*rule.examples, *(rule.unlike if isinstance(rule, Urgent) else ())]
+            # As questions, since a turn is waiting and must not queue behind an import.
+            self._vectors[rule] = np.array(await asyncio.gather(*map(embedder.embed_question, sentences)))
         like, unlike = np.split(parts @ self._vectors[rule].T, [len(rule.examples)], axis=1)
         return bool((like.max(axis=1) >= unlike.max(axis=1, initial=rule.similarity)).any())
 

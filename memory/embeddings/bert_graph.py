@@ -51,7 +51,6 @@ _FAMILIES = {
     ),
 }
 _DOMAIN = "com.microsoft"
-_ZERO = 128
 _FARTHEST = 128
 """MPNet tells no greater distances between tokens apart."""
 
@@ -147,19 +146,18 @@ class _Graph:
         return self._node("Gather", self._constant(table[rows].T), index, axis=1)
 
     def _rows(self, table: NDArray[np.float32], index: str) -> str:
-        rounded, scales = _in_eight_bits(table)
+        rounded, scales = _rounded(table, largest=127)
         rows = self._node("Cast", self._node("Gather", self._constant(rounded), index), to=TensorProto.FLOAT)
         return self._node("Mul", rows, self._node("Gather", self._constant(scales[:, None]), index))
 
     def _linear(self, x: str, name: str) -> str:
-        """The weights are unsigned, since signed ones overflow on processors without VNNI.
+        """The weights use only 7 bits, since with 8 the sums overflow on processors without VNNI.
 
         Each row of `x` is brought to one scale first: a few tokens have far larger values, and would drown the rest.
         """
-        rounded, scales = _in_eight_bits(self._floats(f"{name}.weight"))
-        weights = (rounded.T.astype(np.int16) + _ZERO).astype(np.uint8), scales, np.array(_ZERO, np.uint8)
+        rounded, scales = _rounded(self._floats(f"{name}.weight"), largest=63)
         peak = self._node("ReduceMax", self._node("Abs", x), self._constant(np.array([1])))
-        factors = self._node("Div", x, peak), *map(self._constant, weights)
+        factors = self._node("Div", x, peak), self._constant(rounded.T), self._constant(scales)
         y = self._node("Mul", self._node("DynamicQuantizeMatMul", *factors, domain=_DOMAIN), peak)
         return self._node("Add", y, self._constant(self._floats(f"{name}.bias")))
 
@@ -185,7 +183,7 @@ class _Graph:
         return name
 
 
-def _in_eight_bits(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+def _rounded(matrix: NDArray[np.float32], largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """With each row's scale."""
-    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / largest
     return np.round(matrix / scales[:, None]).astype(np.int8), scales

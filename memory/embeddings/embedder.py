@@ -18,6 +18,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 MAX_TOKENS = 256
 BATCH = 16
+_RECENT_QUESTIONS = 64
 
 Vectors = NDArray[np.float32]
 
@@ -39,6 +40,8 @@ class Embedder:
         self._questions = ThreadPoolExecutor(1, "embed-question")
         self._waiting: deque[tuple[str, Future[Vectors]]] = deque()
         self._bulk = ThreadPoolExecutor(1, "embed-bulk")
+        self._recent: deque[tuple[int, Vectors]] = deque(maxlen=_RECENT_QUESTIONS)
+        """By the text's hash. In one turn the guardrails, the brain and recall ask about the same words."""
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """Blocks. Texts of like length share a batch, which saves most of the padding."""
@@ -51,10 +54,15 @@ class Embedder:
 
     async def embed_question(self, text: str) -> Vectors:
         """One vector, for a turn that is waiting."""
+        key = hash(text)
+        if known := [vector for other, vector in self._recent.copy() if other == key]:
+            return known[0].copy()
         answer: Future[Vectors] = Future()
         self._waiting.append((text, answer))
         self._questions.submit(self._encode_waiting)
-        return await asyncio.wrap_future(answer)
+        vector = await asyncio.wrap_future(answer)
+        self._recent.append((key, vector.copy()))
+        return vector
 
     def _encode_waiting(self) -> None:
         """All together. While the event loop is busy, each run waits longer for the interpreter than it computes."""

@@ -29,6 +29,7 @@ _TOOL_SIMILARITY = (0.31, 0.3)
 _KNOWLEDGE_SIMILARITY = (0.44, 0.38)
 _GENERAL_SCORE, _GENERAL_SIMILARITY = 0.5, 0.5
 _CLEAR_SCORE, _CLEAR_LEAD = 0.65, 0.35
+_CLEAR_ANSWER, _CLEAR_ANSWER_LEAD = 0.65, 0.12
 _SAME_TALK_SCORE = 0.5
 _OWN_ADVANTAGE = 0.06
 """On a near tie, the agent's own tool or knowledge beats what every agent has."""
@@ -50,7 +51,7 @@ class Match:
     sure: bool
     advantage: float = 0.0
     clear: bool = False
-    """No other tool or small talk comes near."""
+    """Nothing else of its kind comes near."""
 
     @property
     def rank(self) -> float:
@@ -157,8 +158,10 @@ def _passage(text: str, hits: Sequence[Hit]) -> Match | None:
     if not hits or hits[0].similarity < _KNOWLEDGE_SIMILARITY[1]:
         return None
     lean = _FORM_ADVANTAGE * (1 if sentence_form.is_inquiry(text) else -1)
-    best = hits[0]
-    return Match(best.passage, best.similarity, best.similarity >= _KNOWLEDGE_SIMILARITY[0], _OWN_ADVANTAGE + lean)
+    best, sure = hits[0], hits[0].similarity >= _KNOWLEDGE_SIMILARITY[0]
+    rival = max((hit.similarity for hit in hits if hit.passage.text != best.passage.text), default=0)
+    clear = best.similarity >= max(_CLEAR_ANSWER, rival + _CLEAR_ANSWER_LEAD)
+    return Match(best.passage, best.similarity, sure, _OWN_ADVANTAGE + lean, clear)
 
 
 def _asks_to_undo(text: str) -> bool:

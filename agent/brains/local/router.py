@@ -26,6 +26,7 @@ __all__ = ["AS_AN_EXAMPLE", "Route", "Router"]
 
 MAX_CHARACTERS = 600
 _MOST_SENTENCES = 4
+_HITS_COMPARED = 4
 _PLAIN_LEAD = 0.15
 _MOST_CHOICES_BY_MEANING = 30
 _CHOICE_SIMILARITY, _CHOICE_MARGIN = 0.3, 0.06
@@ -94,7 +95,7 @@ class Router:
 
     async def _glance(self, text: str, now: datetime) -> _Glance:
         vector = await self._embedder.embed_question(text)
-        hits = self._knowledge.search(text, vector, 1)
+        hits = self._knowledge.search(text, vector, _HITS_COMPARED)
         matches = self._quick.matches(text, vector, hits, now)
         return _Glance(text, vector, matches[0] if matches else None, _is_plain(matches))
 
@@ -108,8 +109,8 @@ def _is_plain(matches: Sequence[Match]) -> bool:
     if not matches or not matches[0].sure:
         return False
     best, *others = matches
-    if best.similarity >= AS_AN_EXAMPLE or isinstance(best.target, Passage):
-        return best.similarity >= AS_AN_EXAMPLE
+    if best.similarity >= AS_AN_EXAMPLE:
+        return True
     return best.clear and all(best.similarity - other.similarity >= _PLAIN_LEAD for other in others)
 
 
