@@ -1,22 +1,35 @@
-"""Making one reply: the flows look first, then the brain, and a flow may add a question of its own."""
+"""Making one reply. The task on top gets the words first, then the brain, and the open question comes last."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from time import monotonic
 from typing import Any
 
 from agent.brains.protocol import Brain, BrainTurn, Exchange, ToolCall
-from agent.flows import consent, guard
-from agent.flows.dispatch import dispatch
+from agent.dialogue.commands import Deny, Digress, SetValue, ValueCommand, Wait
+from agent.dialogue.form import Form
+from agent.dialogue.lines import Line, line
+from agent.dialogue.state import Start
+from agent.dialogue.tasks.offer import AnythingElse, ModelQuestion, Offer
+from agent.dialogue.tasks.tool import ToolTask
+from agent.dialogue_runner import DialogueRunner, with_results
+from agent.flows import consent, guard, statements
+from agent.flows.links import offer_links
 from agent.flows.reply_guard import guarded
 from agent.flows.tool_runner import ToolRunner
-from agent.language.en import messages, statements
-from agent.render import for_phone
-from agent.reply import Answer, End, Expectation
-from agent.state import Outcome, ResumePending, ScriptedReply, Step, TurnContext
-from agent.tools.decorator import Tool
-from memory.disclosure import Disclosure
-from memory.errors import StoreUnavailable
+from agent.language.en import sentence_form
+from agent.render import for_phone, with_attachments
+from agent.reply import Answer, Expectation, Link
+from agent.turn_context import Commands, TurnContext
+from agent.understanding.flow_answers import Heard, code_for_waiting_task, flow_answer, trailing_question
 from memory.facts.preferences import preference_in
-from memory.live.step_up import TooManyAttempts
+
+MAX_REPLY_CHARACTERS = 50_000
+
+Opening = Callable[[], Awaitable[Commands | None]]
+"""Sees the turn first. It gives the whole turn's commands, or None to have the customer's words read."""
 
 
 class Responder:
@@ -24,154 +37,248 @@ class Responder:
         self,
         context: TurnContext,
         brain: Brain,
-        tools: Mapping[str, Tool],
-        notes: dict[str, Any],
+        forms: Mapping[str, Form],
         done_before: tuple[ToolCall, ...] = (),
     ) -> None:
         self._context = context
         self._brain = brain
-        self.notes = notes
-        self.runner = ToolRunner(context, tools, done_before)
+        self._forms = forms
+        self.tools = ToolRunner(context, forms, self._pick, done_before)
+        self._dialogue = DialogueRunner(context, forms, self.tools, self._say)
+        self.text = ""
+        self.on_text: Callable[[], None] = lambda: None
         self.turn: BrainTurn | None = None
-        """What the brain was given, if it was asked."""
+        """What a brain was last given, if one had a part in the reply."""
         self.expecting = Expectation()
+        self.question: str | None = None
+        """The words that the reply ends on, if it has put the open question."""
         self.untold: Sequence[Exchange] = ()
         """Requests whose write ended unheard, each with that call. This reply begins by saying how they ended."""
-        self.first_look: Step | None = None
-        """Sees the turn before the flows do."""
+        self._retold = ""
+        self._routes: dict[str, Any] = {}
+        self._held: list[str] | None = None
+        """The gateway's words, while an LLM is still speaking."""
+        self._thinking: asyncio.Task[None] | None = None
+        self._calling: asyncio.Task[ToolCall] | None = None
+        self._one_call_at_a_time = asyncio.Lock()
+        self._final: ToolCall | None = None
+        self.interrupted = False
+        """The reply was cut short before a brain had finished with it."""
+        self._over = False
 
-    async def decide(self, brain_expects: Expectation) -> Outcome:
+    @property
+    def sources(self) -> list[Link]:
+        return [*self._dialogue.sources, *(self.turn.sources if self.turn else ())]
+
+    def say_first(self, lead: Line) -> None:
+        self._say(self._dialogue.wording(lead))
+
+    def interrupt(self) -> None:
+        """No brain says any more. A flow or a tool that is under way still reaches its end."""
+        self._over = True
+        if self._thinking and self._thinking.cancel():
+            self.interrupted = True
+
+    async def reply(self, opening: Opening) -> None:
         context = self._context
         try:
-            if alarm := await guard.urgent(context):
-                return alarm
-            if self.first_look and (outcome := await self.first_look(context)):
-                return outcome
-            return await dispatch(context, brain_expects) or await guard.refused_message(context)
-        except TooManyAttempts:
-            return ScriptedReply(messages.TOO_MANY_TRIES)
-        except StoreUnavailable:
-            return ScriptedReply(messages.STORE_DOWN)
+            commands, rest = await opening(), ""
+            if commands is None:
+                commands, rest = await self._understand()
+            await self._retell()
+            if commands is None:
+                await self._consult(context.text)
+            else:
+                await self._go_on(commands)
+            if rest and not context.action:
+                await self._consult(rest, aside=True)
+            await self._end()
+        finally:
+            for work in (self._thinking, self._calling):
+                if work and work.cancel():
+                    await asyncio.wait([work])
+            context.calls[:] = with_results(context.calls, self.text.strip())
 
-    async def reply(self, outcome: Outcome) -> AsyncIterator[str]:
-        context, told = self._context, ""
-        untold = () if context.stopped_by == "urgent" else self.untold
-        for request in untold:
-            told += f"{await self._retold(request)} "
-        if told:
-            yield f"{messages.IN_CASE_MISSED} {told}"
-        async for piece in self._reply(outcome):
-            # Asking for the same thing again gets the same result, which has just been said.
-            if not (told and len(piece.split()) > 2 and piece.strip() in told):
-                yield piece
-
-    async def _retold(self, request: Exchange) -> str:
-        """In the brain's words, since a result may be no sentence. It can run no tool meanwhile."""
-        context, [call] = self._context, request.calls
-        if call.final:
-            return call.result
-
-        async def already_run(name: str, arguments: Mapping[str, Any]) -> ToolCall:
-            return call
-
-        conversation = context.conversation
-        disclosure = conversation.identity.disclose(conversation.identity.decide())
-        turn = BrainTurn(
-            request.customer,
-            context.history,
-            disclosure,
-            conversation.channel,
-            conversation.spoken,
-            context.now,
-            already_run,
-            call,
-        )
-        return "".join([piece async for piece in guarded(self._brain.respond(turn), context, turn)]).strip()
-
-    async def _reply(self, outcome: Outcome) -> AsyncIterator[str]:
-        if isinstance(outcome, ScriptedReply):
-            yield self._ask(outcome)
-            return
-        said = ""
-        async for piece in self._resume(outcome) if outcome else self._think(None):
-            said += piece
-            yield piece
-        context = self._context
-        if final := self.runner.final:
-            self.expecting = context.state.question.expecting if context.state.question else Expectation()
-            if final.result not in said:
-                yield f" {final.result}" if said else final.result
-            return
-        if context.conversation.channel == "phone":
-            asked = self.expecting.answer not in (Answer.OPEN, Answer.YES_NO)
-            if more := for_phone(context, said, asked=asked):
-                yield f" {self._ask(more) if more.then else more.text}"
-        if context.follow_up and self.expecting.answer is Answer.OPEN and (question := consent.follow_up(context)):
-            yield f" {self._ask(question)}"
-
-    async def _resume(self, resume: ResumePending) -> AsyncIterator[str]:
-        context = self._context
-        pending_call, context.state.pending_call = context.state.pending_call, None
-        if resume.lead:
-            yield f"{resume.lead} "
-        if pending_call is None:
-            yield self._ask(consent.follow_up(context) or ScriptedReply(messages.HOW_CAN_I_HELP))
-            context.follow_up = False
-            return
-        context.text, context.resuming = pending_call.text, bool(resume.lead)
-        call = await self.runner.run(pending_call)
-        if call.final or pending_call.direct:
-            yield call.result
-            return
-        async for piece in self._think(call):
-            yield piece
-
-    async def _think(self, resumed: ToolCall | None) -> AsyncIterator[str]:
+    async def _understand(self) -> tuple[Commands | None, str]:
+        """The commands that need no brain, and any words that are left for one. None if the whole turn is."""
         context, conversation = self._context, self._context.conversation
-        decision = conversation.identity.decide()
-        disclosure: Disclosure = conversation.identity.disclose(decision)
-        turn = self.turn = BrainTurn(
-            context.text,
+        heard = Heard(context.text, conversation.definition.country, conversation.own("phone"), context.keypad)
+        if commands := await guard.urgent(context) or statements.before_any_task(context):
+            return commands, ""
+        question = context.state.question
+        commands = code_for_waiting_task(context.state, heard)
+        commands = commands or (flow_answer(context.state, question, heard) if question else [])
+        if commands and not self._is_a_correction(commands):
+            given = {command.name for command in commands if isinstance(command, SetValue)}
+            context.secret = "code" in given or bool("digits" in given and question and question.about == "code")
+            return commands, "" if context.secret else trailing_question(context.text)
+        for_tool = isinstance(context.state.top, ToolTask | Offer)
+        if for_tool and (refusal := await guard.refused_message(context)):
+            return refusal, ""
+        turn = self._brain_turn(context.text)
+        if question and (commands := await self._brain.hear(turn)):
+            self.turn = turn if for_tool else None
+            return commands, turn.rest
+        commands = await statements.unasked(context) or ([] if for_tool else await guard.refused_message(context))
+        return commands or None, ""
+
+    def _is_a_correction(self, commands: Commands) -> bool:
+        """ "No, make it Friday", just after a booking, is no answer to a question that nobody had asked for."""
+        state, text = self._context.state, self._context.text
+        says_more = len(text.split()) > 3 and sentence_form.is_correction(text.partition(" ")[2])
+        return bool(state.last and state.top and state.top.unbidden and commands == [Deny()] and says_more)
+
+    async def _go_on(self, commands: Commands) -> None:
+        while call := await self._dialogue.run(commands):
+            commands = await self._think(self._brain_turn(self._context.text, resumed=call))
+
+    async def _consult(self, text: str, *, aside: bool = False) -> None:
+        context = self._context
+        context.text, turn = text, self._brain_turn(text, aside=aside)
+        if aside and (refusal := await guard.refused_message(context)):
+            return await self._go_on(refusal[1:])
+        if not aside:
+            await self._dialogue.run([Digress(), Wait()])
+            self._dialogue.ask = None
+        context.preference = bool(preference_in(text))
+        commands = await self._think(turn)
+        # A brain with no answer to a preference must not say so: keeping it is the answer.
+        if context.preference and turn.unanswered and "?" not in text and not context.state.has_business:
+            turn.unanswered, context.follow_up, commands = False, True, consent.note_preference(context)
+        if commands or self._dialogue.ask is None:
+            await self._go_on(commands)
+        return None
+
+    async def _think(self, turn: BrainTurn) -> Commands:
+        """Have the brain speak. It is a task of its own, so that it alone is stopped when the customer breaks in."""
+        if self._over:
+            self.interrupted = True
+            return []
+        earlier, self.turn, self._held, self._final = self.turn, turn, [], None
+        turn.usage, turn.sources = (earlier.usage, earlier.sources) if earlier else ({}, [])
+        stopped_before, self._thinking = self._context.stopped_by, asyncio.create_task(self._stream(turn))
+        await asyncio.wait([self._thinking])
+        if self._calling:
+            await asyncio.wait([self._calling])
+        held, self._held = self._held, None
+        for words in held:
+            self._say(words)
+        if self._thinking.cancelled():
+            return []
+        self._thinking.result()
+        if self._context.stopped_by != stopped_before and not self._final:
+            turn.unanswered, turn.sources = self._context.stopped_by == "figures", []
+            return []
+        return [Start(ModelQuestion(expects=turn.asked))] if turn.asked and not self._final else turn.commands
+
+    async def _stream(self, turn: BrainTurn) -> None:
+        first = True
+        async with aclosing(guarded(self._brain.respond(turn), self._context, turn.disclosure.block)) as pieces:
+            async for piece in pieces:
+                self._add(piece, new_sentence=first)
+                first, self._dialogue.close = False, None
+                if len(self.text) > MAX_REPLY_CHARACTERS:
+                    break
+
+    async def _run_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolCall:
+        """For an LLM. It runs as a task of its own, so that stopping the model cannot stop a tool halfway."""
+        async with self._one_call_at_a_time:
+            if self._calling:
+                await asyncio.wait([self._calling])
+            if self._final is None:
+                self._calling = asyncio.create_task(self._call(name, arguments))
+                return await asyncio.shield(self._calling)
+            return self._final
+
+    async def _call(self, name: str, arguments: Mapping[str, Any]) -> ToolCall:
+        context, form, started_at = self._context, self._forms.get(name), monotonic()
+        objections = await self.tools.objections(form, arguments) if form else {}
+        if form is None or objections:
+            reasons = "; ".join(f"{argument}: {reason}" for argument, reason in objections.items())
+            call = ToolCall(name, arguments, reasons or f"There is no tool called {name}.", "invalid")
+            self.tools.note(call, started_at)
+            return call
+        passed_over = {each: None for each, argument in form.arguments.items() if not argument.required}
+        values = {each: None for each in passed_over if each.partition(" ")[0] not in arguments} | dict(arguments)
+        task = ToolTask(tool=name, request=context.text, words=context.text, by_model=True, values=values)
+        calls_before = len(context.calls)
+        if ended := await self._dialogue.run([Start(task)]):
+            return ended
+        if len(context.calls) == calls_before or not context.calls[-1].final:
+            self.tools.note(replace(self.tools.call_of(task), status="deferred", final=True), started_at)
+        self._final = context.calls[-1]
+        return self._final
+
+    async def _pick(self, task: ToolTask, argument: str) -> list[ValueCommand]:
+        return await self._brain.pick(self._brain_turn(task.words), task, argument)
+
+    async def _retell(self) -> None:
+        """In the brain's words, since a result may be no sentence. It can run no tool meanwhile."""
+        context, told = self._context, []
+        for request in () if context.stopped_by == "urgent" else self.untold:
+            [call] = request.calls
+
+            async def already_run(name: str, arguments: Mapping[str, Any], call: ToolCall = call) -> ToolCall:
+                return call
+
+            turn = replace(self._brain_turn(request.customer, resumed=call), run_tool=already_run)
+            pieces = guarded(self._brain.respond(turn), context, turn.disclosure.block)
+            told.append(call.result if call.final else "".join([piece async for piece in pieces]).strip())
+        if told:
+            self._say(" ".join([context.conversation.say("in_case_missed"), *told]))
+            self._retold = " ".join(told)
+
+    async def _end(self) -> None:
+        """What a phone cannot show, then at most one question."""
+        context, dialogue = self._context, self._dialogue
+        links: list[str] = []
+        if context.conversation.channel == "phone":
+            reply = with_attachments(self.text, context.attachments)
+            words, links = for_phone(reply, context.conversation.say)
+            self._say(words)
+            links = links if context.conversation.notifier.sms and not reply.choices else []
+        if context.action or context.stopped_by == "urgent":
+            return
+        stack = context.state.stack
+        if all(isinstance(task, ModelQuestion) and task.expects.answer is Answer.OPEN for task in stack):
+            commands = offer_links(links) if links else consent.follow_up(context) if context.follow_up else []
+            if not (commands or stack) and (close := dialogue.close):
+                commands = [Start(AnythingElse()) if close.key == "anything_else" else line(close.key or "")]
+            if commands:
+                await dialogue.run(commands)
+        if ask := dialogue.ask:
+            self.expecting = dialogue.wording.expectation(ask.question)
+            self.question = "" if ask.silently else dialogue.wording(ask.question.line)
+            self._say(self.question)
+
+    def _brain_turn(self, text: str, *, resumed: ToolCall | None = None, aside: bool = False) -> BrainTurn:
+        context, conversation = self._context, self._context.conversation
+        disclosure = conversation.identity.disclose(conversation.identity.decide())
+        return BrainTurn(
+            text,
             context.history,
             disclosure,
             conversation.channel,
             conversation.spoken,
             context.now,
-            self.runner,
-            resumed,
-            self.notes,
+            run_tool=self._run_tool,
+            say=conversation.say,
+            dialogue=context.state,
+            resumed=resumed,
+            keypad=context.keypad,
+            aside=aside,
+            routes=self._routes,
         )
-        reply = guarded(self._brain.respond(turn), context, turn)
-        if resumed is None and preference_in(context.text):
-            context.preference = True
-            # A brain with no answer to a preference must not say so: keeping it is the answer.
-            whole = "".join([piece async for piece in reply])
-            if turn.unanswered and "?" not in context.text:
-                turn.unanswered, turn.expecting, context.follow_up = False, Expectation(), True
-                self.notes.clear()
-                whole = consent.note_preference(context).text
-            yield whole
-        else:
-            async for piece in reply:
-                yield piece
-        self.expecting = turn.expecting
 
-    def _ask(self, say: ScriptedReply) -> str:
-        state = self._context.state
-        state.question = (
-            say
-            if say.then
-            else ScriptedReply("", _anything_else)
-            if say.text.endswith(messages.ANYTHING_ELSE)
-            else None
-        )
-        state.pending_call = state.pending_call if say.then else None
-        self.expecting = say.expecting
-        return say.text
+    def _say(self, words: str) -> None:
+        if self._held is not None:
+            self._held.append(words)
+        elif words:
+            self._add(words, new_sentence=True)
 
-
-async def _anything_else(context: TurnContext) -> Outcome:
-    if not statements.gives_up(context.text):
-        return None
-    context.action = End()
-    return ScriptedReply(messages.GOODBYE)
+    def _add(self, piece: str, *, new_sentence: bool) -> None:
+        # Asking for the same thing again gets the same result, which has just been said.
+        if self._retold and len(piece.split()) > 2 and piece.strip() in self._retold:
+            return
+        self.text += f" {piece}" if new_sentence and self.text and not self.text[-1].isspace() else piece
+        self.on_text()

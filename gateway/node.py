@@ -135,6 +135,7 @@ class Node:
         self._chats[arrival.tenant, chat.id] = chat
         if earlier:
             chat.expect_operator()
+        await conversation.keep_dialogue_in_redis(resumed=earlier is not None)
         return chat
 
     def check_room(self, tenant: str) -> None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from agent.brains.protocol import Brain
 from agent.definition.model import Definition
-from agent.language.en import messages
+from agent.dialogue.form import Form
 from agent.senders import Notifier
 from agent.tools.decorator import Tool
 from memory.tenant import TenantMemory
@@ -23,6 +23,10 @@ class Tenant:
     def tools(self) -> dict[str, Tool]:
         return {tool.name: tool for tool in self.brain.tools}
 
+    @cached_property
+    def forms(self) -> dict[str, Form]:
+        return {name: Form(tool) for name, tool in self.tools.items()}
+
 
 class VoiceProfile:
     """What the voice pipeline needs to know of an agent."""
@@ -32,5 +36,5 @@ class VoiceProfile:
         self.country = definition.country
         self.voice = definition.voice
         self.vocabulary = definition.vocabulary
-        self.fixed_phrases = (*definition.fixed_phrases, *messages.FIXED)
-        self.filler = messages.ONE_MOMENT
+        self.fixed_phrases = (*definition.fixed_phrases, *definition.messages.fixed)
+        self.filler = definition.messages("one_moment")

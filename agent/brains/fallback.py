@@ -6,12 +6,11 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from agent.brains.protocol import Brain, BrainTurn, ToolCall
+from agent.brains.protocol import Brain, BrainTurn, Responding, ToolCall
 
 FAILURES_BEFORE_REST = 3
 REST_S = 20
 """How long a brain that keeps failing is passed over, so that not every turn waits out its deadline."""
-RESTART = "Sorry, let me start again. "
 
 logger = logging.getLogger(__name__)
 
@@ -21,8 +20,8 @@ class BrainFailed(Exception):
 
 
 class Fallback:
-    def __init__(self, first: Brain, second: Brain, clock: Callable[[], float] = time.monotonic) -> None:
-        self.tools = first.tools
+    def __init__(self, first: Responding, second: Brain, clock: Callable[[], float] = time.monotonic) -> None:
+        self.tools, self.hear, self.pick = first.tools, second.hear, second.pick
         self._first = first
         self._second = second
         self._clock = clock
@@ -45,7 +44,7 @@ class Fallback:
                 return
             ran.hand_over(turn)
             if said:
-                yield " " if said.rstrip().endswith((".", "!", "?")) else f"... {RESTART}"
+                yield " " if said.rstrip().endswith((".", "!", "?")) else f"... {turn.say('start_again')} "
         async for piece in self._second.respond(turn):
             yield piece
 

@@ -8,7 +8,7 @@ from agent.brains.protocol import Brain, BrainTurn
 
 class LocalFirst:
     def __init__(self, local: LocalBrain, other: Brain) -> None:
-        self.tools = local.tools
+        self.tools, self.hear, self.pick = local.tools, local.hear, local.pick
         self._local = local
         self._other = other
 

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, Protocol
 
+from agent.dialogue.commands import ValueCommand
+from agent.dialogue.state import Command, DialogueState
+from agent.dialogue.tasks.tool import ToolTask
+from agent.language.catalogue import Catalogue
 from agent.reply import Expectation, Link
 from agent.tools.decorator import Tool
 from memory.disclosure import Disclosure
@@ -22,9 +26,7 @@ class ToolCall:
     ended. `deferred`: the gateway has something to ask the customer first (a read-back, their name, a code), and runs
     the call itself once they have answered."""
     final: bool = False
-    """The brain must yield `result` word for word, call nothing more, and end its turn."""
-    refused: Mapping[str, str] = field(default_factory=dict)
-    """Of an `invalid` call: why each argument was refused."""
+    """The gateway says `result` itself. The brain must call nothing more, and end its turn."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,12 @@ class Exchange:
 
 class RunTool(Protocol):
     async def __call__(self, name: str, arguments: Mapping[str, Any]) -> ToolCall:
-        """Validate, gate and run a tool. Faults come back as a status. On a held turn this may wait for the release."""
+        """Put the call on the stack. Faults come back as a status. On a held turn this may wait for the release."""
 
 
 @dataclass
 class BrainTurn:
-    """One turn's input. It may be cancelled at any await, so a brain keeps its state in `notes` and nowhere else."""
+    """One turn's input. It may be cancelled at any await, and a brain keeps nothing from one turn to the next."""
 
     text: str
     history: Sequence[Exchange]
@@ -55,13 +57,22 @@ class BrainTurn:
     now: datetime
     """In the agent's time zone."""
     run_tool: RunTool
+    say: Catalogue
+    dialogue: DialogueState = field(default_factory=DialogueState)
     resumed: ToolCall | None = None
     """A deferred call that has now run, for `text`. The brain answers from its result, and does not call it again."""
-    notes: dict[str, Any] = field(default_factory=dict)
-    """The brain's own JSON state: a copy, kept for the next turn only if this turn is."""
+    keypad: bool = False
+    aside: bool = False
+    """`text` is what was left of words that have answered the open question."""
+    routes: dict[str, Any] = field(default_factory=dict)
+    """The local brain's, by text, so that nothing is worked out twice in a turn."""
 
-    expecting: Expectation = field(default_factory=Expectation)
-    """Set by the brain when it ends on a question."""
+    commands: list[Command] = field(default_factory=list)
+    """Set by the brain: how the customer wants to go on, beyond what it has said and called."""
+    rest: str = ""
+    """Set by `hear`: a question or a request that came with the answer."""
+    asked: Expectation | None = None
+    """Set by an LLM that ends on a question of its own."""
     sources: list[Link] = field(default_factory=list)
     """Set by the brain: the knowledge that the answer came from."""
     unanswered: bool = False
@@ -70,10 +81,18 @@ class BrainTurn:
     """Set by the brain: tokens in and out."""
 
 
-class Brain(Protocol):
-    """One for each tenant, shared by all of its conversations."""
-
+class Responding(Protocol):
     tools: Sequence[Tool]
 
     def respond(self, turn: BrainTurn) -> AsyncIterator[str]:
-        """Yield the reply in pieces that join into its whole text."""
+        """Yield whatever the brain says itself, in pieces that join into its whole text."""
+
+
+class Brain(Responding, Protocol):
+    """One for each tenant, shared by all of its conversations."""
+
+    async def hear(self, turn: BrainTurn) -> list[Command]:
+        """The task on top gets the answer first. Empty if the words are no answer to its question."""
+
+    async def pick(self, turn: BrainTurn, task: ToolTask, argument: str) -> list[ValueCommand]:
+        """What the task's words so far say of the choices that it has just been given for this argument."""

@@ -20,6 +20,7 @@ from agent.guardrails.policy import GuardrailPolicy
 from agent.guardrails.rules import Guardrails, refuse_idle_limits
 from agent.knowledge.files import MAX_PASSAGES, read_knowledge
 from agent.knowledge.passage import Passage
+from agent.language.catalogue import Catalogue, check_overrides
 from agent.phone_policy import PhonePolicy
 from agent.tools.decorator import Tool
 from agent.tools.phrases import fixed_phrases
@@ -31,7 +32,6 @@ from memory.errors import SetupError
 from memory.gate_policy import RecallPolicy
 from memory.settings import MemoryPolicy
 
-DEFAULT_GREETING = "Hello, I'm an AI assistant. How can I help?"
 _Texts = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
@@ -42,7 +42,7 @@ class AgentFile(BaseModel):
 
     name: str
     """The tenant's name, as it stands in URLs and settings."""
-    greeting: str = DEFAULT_GREETING
+    greeting: str | None = None
     """The first thing said. If it does not say that the agent is an AI, that is added."""
     instructions: str = ""
     """What the LLM brain is told about the business and its manner."""
@@ -64,6 +64,8 @@ class AgentFile(BaseModel):
     """An ISO 639-1 code."""
     voice: str | None = None
     """This agent's voice, in place of the gateway's."""
+    messages: dict[str, str] = {}
+    """Lines that Sameline says in its own words, each in place of the usual one."""
     recall: RecallPolicy = RecallPolicy()
     memory: MemoryPolicy = MemoryPolicy()
     phone: PhonePolicy = PhonePolicy()
@@ -103,7 +105,7 @@ class AgentFile(BaseModel):
 @dataclass(frozen=True)
 class Definition:
     name: str
-    greeting: str = DEFAULT_GREETING
+    greeting: str = ""
     instructions: str = ""
     tools: tuple[Tool, ...] = ()
     knowledge: tuple[Passage, ...] = field(default=(), repr=False)
@@ -114,11 +116,12 @@ class Definition:
     vocabulary: tuple[str, ...] = ()
     """For speech recognition, most telling first."""
     fixed_phrases: tuple[str, ...] = ()
-    """The greeting and the local brain's own sentences. They hold nothing personal, so their sound may be cached."""
+    """The greeting and the tools' questions. They hold nothing personal, so their sound may be cached."""
     recall: RecallPolicy = field(default_factory=RecallPolicy)
     memory: MemoryPolicy = field(default_factory=MemoryPolicy)
     phone: PhonePolicy = field(default_factory=PhonePolicy)
     guardrails: Guardrails = field(default_factory=Guardrails, compare=False)
+    messages: Catalogue = field(default_factory=Catalogue, compare=False, repr=False)
     transcription_notice: str = ""
     mcp_servers: tuple[McpToolSource, ...] = ()
     """Until one has been asked for its tools, they stand in `tools` with no arguments, and fail."""
@@ -134,7 +137,7 @@ class Definition:
             self,
             tools=tuple({tool.name: tool for tool in (*self.tools, *tools)}.values()),
             vocabulary=vocabulary_of(self.vocabulary, tools, ()),
-            fixed_phrases=tuple(dict.fromkeys([*self.fixed_phrases, *fixed_phrases(tools)])),
+            fixed_phrases=tuple(dict.fromkeys([*self.fixed_phrases, *fixed_phrases(tools, self.messages)])),
         )
 
 
@@ -167,12 +170,15 @@ def _definition(file: YamlFile, settings: AgentFile, code: Code, read_at_ns: int
     knowledge = _knowledge(file, settings.knowledge)
     policy = settings.guardrails
     refuse_idle_limits(policy, tools, file, unseen={tool.name for server in servers for tool in server.absent_tools()})
-    greeting = notices.with_notice(settings.greeting, notices.disclosure(policy, settings.greeting, settings.language))
-    notice = notices.transcription_notice(policy, settings.language)
+    check_overrides(settings.messages, Place(file, ("messages",)))
+    say = Catalogue(settings.language, settings.messages)
+    greeting = say("greeting") if settings.greeting is None else settings.greeting
+    greeting = notices.with_notice(greeting, notices.disclosure(policy, greeting, settings.language, say))
+    notice = notices.transcription_notice(policy, settings.language, say)
     documents = [settings.instructions, greeting, *(tool.description for tool in tools)]
     documents += (f"{passage.title}\n{passage.text}\n{passage.url}" for passage in knowledge)
     guardrails = Guardrails(policy, code.checks, documents)
-    phrases = [greeting, notice, *fixed_phrases(tools), *guardrails.fixed_phrases]
+    phrases = [greeting, notice, *fixed_phrases(tools, say), *guardrails.fixed_phrases]
     return Definition(
         name=settings.name,
         greeting=greeting,
@@ -189,6 +195,7 @@ def _definition(file: YamlFile, settings: AgentFile, code: Code, read_at_ns: int
         memory=settings.memory,
         phone=settings.phone,
         guardrails=guardrails,
+        messages=say,
         transcription_notice=notice,
         mcp_servers=servers,
         folder=file.path.parent,

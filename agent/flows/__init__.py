@@ -1,5 +1,5 @@
-"""The built-in flows: what the gateway asks a customer in its own words, whichever brain is answering.
+"""The actions of the gateway's own flows, and the running of tools: all that a task needs done outside the dialogue.
 
-Names, codes and consent are taken here, from the customer's own words. A model can start one of these exchanges
-through a built-in tool, but it cannot answer for the customer.
+Each action gives back commands. Names, codes and consent come from the customer's own words: a model can start one of
+these flows through a built-in tool, but it cannot answer for the customer.
 """

@@ -7,16 +7,18 @@ from typing import Any, cast
 
 from pydantic import create_model
 
+from agent.dialogue.commands import DropAll
+from agent.dialogue.effects import Close
+from agent.dialogue.lines import line
 from agent.flows import data_rights, recall
 from agent.flows.hand_off import hand_off
-from agent.language.en import messages
 from agent.language.en.built_in_examples import EXAMPLES
 from agent.reply import End
-from agent.state import NeedsCustomerInput, ScriptedReply, TurnContext
 from agent.tools.context import Context
 from agent.tools.decorator import Tool
+from agent.turn_context import Commands, Scripted, TurnContext
 
-Handler = Callable[[TurnContext], Awaitable[str | ScriptedReply]]
+Handler = Callable[[TurnContext], Awaitable[str | Commands]]
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,16 @@ class BuiltInContext(Context):
     context: TurnContext
 
 
-async def verify(context: TurnContext) -> str:
+async def verify(context: TurnContext) -> Commands:
     """Verify who the customer is. Use it when they ask to, or want anything personal and are not yet verified."""
     recall.verified_pack(context)
-    return messages.HOW_CAN_I_HELP if context.resuming else f"You're verified. {messages.HOW_CAN_I_HELP}"
+    return [*[line("already_verified")] * (not context.resuming), Close("how_can_i_help", follow_up=context.resuming)]
 
 
-async def end_conversation(context: TurnContext) -> ScriptedReply:
+async def end_conversation(context: TurnContext) -> Commands:
     """Say goodbye and end the conversation, once the customer has finished."""
     context.action = End()
-    return ScriptedReply(messages.GOODBYE)
+    return [DropAll(), line("goodbye")]
 
 
 _HANDLERS: tuple[Handler, ...] = (
@@ -62,8 +64,8 @@ def built_in_tools() -> tuple[Tool, ...]:
 def _as_tool(handler: Handler, examples: tuple[str, ...]) -> Tool:
     async def call(tool_context: Context, arguments: Mapping[str, Any]) -> str:
         result = await handler(cast(BuiltInContext, tool_context).context)
-        if isinstance(result, ScriptedReply):
-            raise NeedsCustomerInput(result, deferred=False)
+        if isinstance(result, list):
+            raise Scripted(result, deferred=False)
         return result
 
     name = handler.__name__

@@ -1,10 +1,12 @@
 """What only the customer can say: that a conversation was theirs, that we may remember, that a device is their own."""
 
-from functools import partial
-
-from agent.flows.yes_no import after, saying, yes_no
-from agent.language.en import messages, statements
-from agent.state import Outcome, ResumePending, ScriptedReply, TurnContext
+from agent.dialogue.commands import Finish, Note
+from agent.dialogue.effects import Close
+from agent.dialogue.lines import line
+from agent.dialogue.state import Start
+from agent.dialogue.tasks.decision import Decision
+from agent.language.en import statements
+from agent.turn_context import Commands, TurnContext
 from memory.customers.change_notices import touch
 from memory.customers.consent import record_consent
 from memory.customers.profiles import add_identifier
@@ -15,101 +17,136 @@ from memory.text.redaction import redact
 from memory.text.relative_days import on_day
 
 _MOST_WORDS_KEPT = 500
+_TALKS = {"phone": "a_call", "web_voice": "a_call", "web_chat": "a_chat"}
 
 
-def talk_of(channel: str | None) -> str:
-    return {"phone": "call", "web_voice": "call", "web_chat": "chat"}.get(channel or "", "conversation")
+def talk_of(channel: str | None, context: TurnContext) -> str:
+    return context.conversation.say(_TALKS.get(channel or "", "a_conversation"))
 
 
-def follow_up(context: TurnContext) -> ScriptedReply | None:
-    """The next question that is worth asking unbidden. None is asked twice."""
-    conversation, state = context.conversation, context.state
-    required = conversation.memory.recall.consent == "required"
-    if (pack := conversation.identity.verified_pack()) is None:
-        can_be_proved = conversation.own("phone", "email") or conversation.identity.mobile
-        new_caller = required and conversation.recorder.introduced and can_be_proved and not context.recalled
-        return consent_question() if new_caller and state.first_time("consent") else None
-    earlier = next((each for each in _unconfirmed(context, pack) if each.id == state.mentioned), None)
-    if earlier and state.first_time(f"own {earlier.id}"):
-        return _ownership_question(earlier, f"Was that {talk_of(earlier.channel)} yours?")
-    if required and pack.consent is None and state.first_time("consent"):
-        return consent_question()
-    kinds = {piece.kind for piece in conversation.identity.evidence if piece.customer_id == pack.customer_id}
+def follow_up(context: TurnContext) -> Commands:
+    """The next question that is worth asking unbidden, if any is. None is asked twice."""
+    conversation, asked = context.conversation, context.state.asked
+    identity = conversation.identity
+    needs_consent = conversation.memory.recall.consent == "required" and "consent" not in asked
+    if (pack := identity.verified_pack()) is None:
+        can_be_proved = conversation.own("phone", "email") or identity.mobile
+        new_caller = conversation.recorder.introduced and can_be_proved and not context.recalled
+        return ask_consent(unbidden=True) if needs_consent and new_caller else []
+    mentioned = context.state.mentioned
+    earlier = next((each for each in _unconfirmed(context, pack) if each.id == mentioned), None)
+    if earlier and f"own {earlier.id}" not in asked:
+        task = _ownership(earlier, "was_that_yours", context)
+        return [Note(asked=f"own {earlier.id}"), Start(task.model_copy(update={"unbidden": True}))]
+    if needs_consent and pack.consent is None:
+        return ask_consent(unbidden=True)
+    kinds = {piece.kind for piece in identity.evidence if piece.customer_id == pack.customer_id}
     known = kinds & {Kind.AUTHENTICATED_SESSION, Kind.CONSENTED_LINK}
-    if conversation.identity.decide().may_remember and not known and state.first_time("link"):
-        return link_question(context)
-    return None
+    return (
+        ask_to_link(context, unbidden=True)
+        if identity.decide().may_remember and not known and "link" not in asked
+        else []
+    )
 
 
-def before_records(context: TurnContext, pack: Pack) -> ScriptedReply | None:
+def before_records(context: TurnContext, pack: Pack) -> Commands:
     """A conversation under a name like theirs may hold the very record that they are asking for."""
     for earlier in _unconfirmed(context, pack):
-        if not earlier.filed and context.state.first_time(f"own {earlier.id}"):
-            return _was_it_you(earlier, context)
-    return None
+        if not earlier.filed and f"own {earlier.id}" not in context.state.asked:
+            return _was_it_you(earlier, f"own {earlier.id}", context)
+    return []
 
 
-def _was_it_you(earlier: Unconfirmed, context: TurnContext) -> ScriptedReply:
-    context.state.mentioned = earlier.id
-    question = f"I have a {talk_of(earlier.channel)} {on_day(earlier.at, context.now)}. Was that you?"
-    return _ownership_question(earlier, question)
-
-
-def before_recall(context: TurnContext, pack: Pack) -> ScriptedReply | None:
+def before_recall(context: TurnContext, pack: Pack) -> Commands:
     """What must be settled before earlier conversations can be spoken of."""
-    state, earlier = context.state, _meant(context, pack)
-    if earlier and not (context.resuming and "settled" in state.asked) and state.first_time(f"own again {earlier.id}"):
-        return _was_it_you(earlier, context)
-    if not context.conversation.identity.decide().may_remember:
-        state.asked |= {"consent"}
-        return consent_question()
-    return None
+    asked, earlier = context.state.asked, _meant(context, pack)
+    if earlier and not (context.resuming and "settled" in asked) and f"own again {earlier.id}" not in asked:
+        return _was_it_you(earlier, f"own again {earlier.id}", context)
+    return [] if context.conversation.identity.decide().may_remember else ask_consent(serves=True)
 
 
-def consent_question() -> ScriptedReply:
-    return yes_no(messages.MAY_REMEMBER, partial(set_consent, True), partial(set_consent, False))
+def ask_consent(*, serves: bool = False, unbidden: bool = False, answer: bool | None = None) -> Commands:
+    task = Decision(action="consent", wording=line("may_remember"), serves=serves, unbidden=unbidden, answer=answer)
+    return [Note(asked="consent"), Start(task)]
 
 
-def link_question(context: TurnContext) -> ScriptedReply | None:
+def ask_to_link(context: TurnContext, *, unbidden: bool = False) -> Commands:
     """A caller ID can be forged, so a number is never linked."""
     if not context.conversation.own("device", "handle"):
-        return None
-    question = messages.RECOGNISE_DEVICE if context.conversation.own("device") else messages.RECOGNISE_ACCOUNT
-    return yes_no(question, _link, saying(ScriptedReply(f"{messages.OKAY} {messages.ANYTHING_ELSE}")))
+        return []
+    wording = line("recognise_device" if context.conversation.own("device") else "recognise_account")
+    return [Note(asked="link"), Start(Decision(action="link", wording=wording, unbidden=unbidden))]
 
 
-def note_preference(context: TurnContext) -> ScriptedReply:
+def note_preference(context: TurnContext) -> Commands:
     """The recorder keeps it, if the gate allows."""
     context.preference = True
-    return ScriptedReply(messages.NOTED if context.conversation.identity.decide().may_remember else messages.NOT_NOTED)
+    return [line("noted" if context.conversation.identity.decide().may_remember else "not_noted")]
 
 
-async def take_statements(context: TurnContext) -> Outcome:
+def take_statements(context: TurnContext) -> Commands:
     """Ownership and consent that a verified customer states in so many words, asked or not."""
     pack = context.conversation.identity.verified_pack()
     theirs, consents = statements.ownership_stated(context.text), statements.consent_stated(context.text)
-    earlier = _meant(context, pack) if pack and theirs is not None else None
-    if earlier and theirs is not None:
-        return await _settle(earlier, theirs, context)
-    return await set_consent(consents, context) if pack and consents is not None else None
+    if pack and theirs is not None and (earlier := _meant(context, pack)):
+        return [Start(_ownership(earlier, "was_that_you", context).model_copy(update={"answer": theirs}))]
+    return ask_consent(answer=consents) if pack and consents is not None else []
 
 
-async def set_consent(granted: bool, context: TurnContext) -> Outcome:
-    await _record_consent(granted, context)
+async def consent(context: TurnContext, answer: bool) -> Commands:
+    await _record_consent(answer, context)
     if context.conversation.identity.verified_pack() is None:
-        return ScriptedReply(
-            f"{messages.WILL_REMEMBER_ONCE_VERIFIED if granted else messages.OKAY} {messages.ANYTHING_ELSE}"
-        )
-    if not granted:
-        return ScriptedReply(f"{messages.WONT_REMEMBER} {messages.ANYTHING_ELSE}")
-    return _go_on(messages.WILL_REMEMBER, context)
+        return [line("will_remember_once_verified" if answer else "okay"), Finish(failed=True), Close()]
+    if not answer:
+        return [line("wont_remember"), Note(asked="consent"), Finish(failed=True), Close()]
+    return [line("will_remember"), *_go_on(context)]
+
+
+async def ownership(context: TurnContext, answer: bool, conversation_id: str, filed: bool) -> Commands:
+    if not (settled := await own(conversation_id, answer, context)):
+        return [Finish(), Close("how_can_i_help")]
+    if (consents := statements.consent_stated(context.text)) is not None:
+        serves = any(task.serves for task in context.state.stack[-1:])
+        return [*settled, Finish(), *ask_consent(serves=serves, answer=consents)]
+    return [*settled, line("not_theirs" if filed and not answer else "thanks"), *_go_on(context)]
+
+
+async def link(context: TurnContext, answer: bool) -> Commands:
+    conversation = context.conversation
+    if not answer:
+        return [line("okay"), Finish(), Close()]
+    await context.commit()
+    if (customer_id := conversation.identity.decide().customer_id) is None:
+        return [line("cannot_verify"), Finish()]
+    await conversation.recorder.owner()
+    async with conversation.memory.transaction() as tx:
+        if await touch(tx, conversation.memory.tenant, customer_id):
+            for identifier in conversation.identity.identifiers:
+                if identifier.kind in ("device", "handle"):
+                    await add_identifier(
+                        tx, customer_id, identifier, proved=False, linked_until=context.now + LINK_LIFE
+                    )
+    conversation.recorder.note("linked")
+    return [line("linked"), Finish(), Close()]
+
+
+async def own(conversation_id: str, theirs: bool, context: TurnContext) -> Commands:
+    """Record whether it was theirs. Nothing comes of it if the gate has shut since they were asked."""
+    conversation, memory = context.conversation, context.conversation.memory
+    await context.commit()
+    if (customer_id := conversation.identity.decide().customer_id) is None:
+        return []
+    async with memory.transaction() as tx:
+        await settle_ownership(tx, memory.stores.redis, memory.tenant, customer_id, conversation_id, theirs)
+    conversation.recorder.note("ownership", conversation=conversation_id, theirs=theirs)
+    await conversation.identity.reload()
+    return [Note(asked="settled")]
 
 
 async def _record_consent(granted: bool, context: TurnContext) -> None:
     """Below the threshold it counts later, and only for someone of whom nothing is proved yet."""
     conversation = context.conversation
     await context.commit()
-    context.state.asked |= {"consent"}
     owner = await conversation.recorder.owner()
     verified = conversation.identity.decide().customer_id == owner
     on_file = conversation.identity.packs.get(owner)
@@ -141,7 +178,7 @@ def _meant(context: TurnContext, pack: Pack) -> Unconfirmed | None:
         _unconfirmed(context, pack),
         key=lambda each: (
             each.id == context.state.mentioned,
-            statements.names_kind(context.text, talk_of(each.channel)),
+            statements.names_kind(context.text, talk_of(each.channel, context)),
             each.id in with_records,
             each.at,
         ),
@@ -149,50 +186,18 @@ def _meant(context: TurnContext, pack: Pack) -> Unconfirmed | None:
     )
 
 
-def _ownership_question(earlier: Unconfirmed, text: str) -> ScriptedReply:
-    return yes_no(text, partial(_settle, earlier, True), partial(_settle, earlier, False))
+def _was_it_you(earlier: Unconfirmed, once: str, context: TurnContext) -> Commands:
+    task = _ownership(earlier, "was_that_you", context).model_copy(update={"serves": True})
+    return [Note(asked=once, mentioned=earlier.id), Start(task)]
 
 
-async def own(earlier: Unconfirmed, theirs: bool, context: TurnContext) -> bool:
-    """Record whether it was theirs. False if the gate has shut since they were asked."""
-    conversation, memory = context.conversation, context.conversation.memory
-    await context.commit()
-    if (customer_id := conversation.identity.decide().customer_id) is None:
-        return False
-    async with memory.transaction() as tx:
-        await settle_ownership(tx, memory.stores.redis, memory.tenant, customer_id, earlier.id, theirs)
-    context.state.asked |= {"settled"}
-    conversation.recorder.note("ownership", conversation=earlier.id, theirs=theirs)
-    await conversation.identity.reload()
-    return True
+def _ownership(earlier: Unconfirmed, key: str, context: TurnContext) -> Decision:
+    wording = line(key, talk=talk_of(earlier.channel, context), day=on_day(earlier.at, context.now))
+    return Decision(
+        action="ownership", wording=wording, details={"conversation_id": earlier.id, "filed": earlier.filed}
+    )
 
 
-async def _settle(earlier: Unconfirmed, theirs: bool, context: TurnContext) -> Outcome:
-    if not await own(earlier, theirs, context):
-        return ResumePending()
-    if (consents := statements.consent_stated(context.text)) is not None:
-        return await set_consent(consents, context)
-    return _go_on(messages.NOT_THEIRS if earlier.filed and not theirs else messages.THANKS, context)
-
-
-async def _link(context: TurnContext) -> Outcome:
-    conversation = context.conversation
-    await context.commit()
-    if (customer_id := conversation.identity.decide().customer_id) is None:
-        return ScriptedReply(messages.CANNOT_VERIFY)
-    await conversation.recorder.owner()
-    async with conversation.memory.transaction() as tx:
-        if await touch(tx, conversation.memory.tenant, customer_id):
-            for identifier in conversation.identity.identifiers:
-                if identifier.kind in ("device", "handle"):
-                    await add_identifier(
-                        tx, customer_id, identifier, proved=False, linked_until=context.now + LINK_LIFE
-                    )
-    conversation.recorder.note("linked")
-    return ScriptedReply(f"{messages.LINKED} {messages.ANYTHING_ELSE}")
-
-
-def _go_on(lead: str, context: TurnContext) -> Outcome:
-    if context.state.pending_call:
-        return ResumePending(lead)
-    return after(lead, follow_up(context) or ScriptedReply(messages.ANYTHING_ELSE))
+def _go_on(context: TurnContext) -> Commands:
+    serves = any(task.serves for task in context.state.stack[-1:])
+    return [Finish()] if serves else [Finish(), Close(follow_up=True)]

@@ -1,146 +1,159 @@
 """A verified customer's requests about their own data. Each is confirmed, and only then done."""
 
-from functools import partial
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from typing import Any
 
 from pydantic_core import to_json
 
+from agent.dialogue.commands import DropAll, Finish
+from agent.dialogue.effects import Close
+from agent.dialogue.lines import Line, line
+from agent.dialogue.state import Start
+from agent.dialogue.tasks.decision import Contact, Decision
 from agent.flows import consent
 from agent.flows.recall import verified_pack
-from agent.flows.yes_no import saying, yes_no
-from agent.language.en import messages
 from agent.language.en.emails import email_in
 from agent.language.en.phones import phone_in
 from agent.reply import Answer, End, Expectation
-from agent.state import Outcome, ScriptedReply, Step, TurnContext
+from agent.turn_context import Commands, TurnContext
 from memory.admin import erasure
 from memory.admin.export import export_customer
 from memory.customers.identifiers import Identifier
 from memory.customers.profiles import add_identifier, get_customer, remove_identifiers, require_customer
 from memory.text.relative_days import on_day
 
-_LEFT_ALONE = saying(ScriptedReply(f"Okay, I've changed nothing. {messages.ANYTHING_ELSE}"))
+_Action = Callable[..., Awaitable[Commands]]
 
 
-def _confirm(context: TurnContext, question: str, step: Step) -> ScriptedReply:
-    """The gate is asked again at the answer: it may have shut in between."""
+def _confirm(context: TurnContext, action: _Action, wording: Line, **details: Any) -> Commands:
     verified_pack(context)
+    return [Start(Decision(action=action.__name__, wording=wording, details=details))]
 
-    async def confirmed(context: TurnContext) -> Outcome:
+
+def _once_confirmed(action: _Action) -> _Action:
+    """The gate is asked again at the answer: it may have shut in between."""
+
+    @wraps(action)
+    async def answered(context: TurnContext, answer: bool, **details: Any) -> Commands:
+        if not answer:
+            return [line("changed_nothing"), Finish(), Close()]
         await context.commit()
-        return (
-            await step(context)
-            if context.conversation.identity.verified_pack()
-            else ScriptedReply(messages.CANNOT_VERIFY)
-        )
+        if context.conversation.identity.verified_pack() is None:
+            return [line("cannot_verify"), Finish()]
+        return await action(context, **details)
 
-    return yes_no(question, confirmed, _LEFT_ALONE)
+    return answered
 
 
-async def give_consent(context: TurnContext) -> ScriptedReply:
+async def give_consent(context: TurnContext) -> Commands:
     """Ask the customer to agree to being remembered between conversations."""
     if not context.conversation.recorder.introduced:
         verified_pack(context)
-    return consent.consent_question()
+    return consent.ask_consent()
 
 
-async def withdraw_consent(context: TurnContext) -> ScriptedReply:
+async def withdraw_consent(context: TurnContext) -> Commands:
     """Stop remembering the customer between conversations. This erases nothing."""
-    return _confirm(context, messages.STOP_REMEMBERING, partial(consent.set_consent, False))
+    return _confirm(context, withdraw, line("stop_remembering"))
+
+
+@_once_confirmed
+async def withdraw(context: TurnContext) -> Commands:
+    return await consent.consent(context, answer=False)
 
 
 async def show_consent(context: TurnContext) -> str:
     """Say whether the customer has agreed to being remembered, and when."""
-    consent = verified_pack(context).consent
+    given, say = verified_pack(context).consent, context.conversation.say
     context.recalled = True
-    if consent is None:
-        return "You haven't said whether we may remember our conversations."
-    did = "agreed that we may remember" if consent.granted else "asked us not to remember"
-    return f'You {did} our conversations {on_day(consent.at, context.now)}. Your words were: "{consent.words}"'
+    if given is None:
+        return say("consent_not_given")
+    key = "consent_given" if given.granted else "consent_refused"
+    return say(key, day=on_day(given.at, context.now), words=given.words)
 
 
-async def link_device(context: TurnContext) -> ScriptedReply:
+async def link_device(context: TurnContext) -> Commands:
     """Offer to recognise the customer on this device from now on."""
     verified_pack(context)
-    return consent.link_question(context) or ScriptedReply("I can't recognise you that way here.")
+    return consent.ask_to_link(context) or [line("cannot_recognise")]
 
 
-async def reset_memory(context: TurnContext) -> ScriptedReply:
+async def reset_memory(context: TurnContext) -> Commands:
     """Clear what is remembered of the customer's earlier conversations, keeping their account and records."""
-
-    async def reset(context: TurnContext) -> Outcome:
-        memory = context.conversation.memory
-        customer_id = await context.conversation.recorder.owner()
-        async with memory.transaction() as tx:
-            await erasure.reset_memory(tx, memory.stores.redis, memory.tenant, customer_id)
-        await context.conversation.identity.reload()
-        return ScriptedReply(f"Done. I've cleared what I remembered of our conversations. {messages.ANYTHING_ELSE}")
-
-    return _confirm(context, "Shall I clear what I remember of our conversations? Your records stay.", reset)
+    return _confirm(context, reset, line("confirm_reset"))
 
 
-async def forget_me(context: TurnContext) -> ScriptedReply:
+@_once_confirmed
+async def reset(context: TurnContext) -> Commands:
+    memory = context.conversation.memory
+    customer_id = await context.conversation.recorder.owner()
+    async with memory.transaction() as tx:
+        await erasure.reset_memory(tx, memory.stores.redis, memory.tenant, customer_id)
+    await context.conversation.identity.reload()
+    return [line("reset_done"), Finish(), Close()]
+
+
+async def forget_me(context: TurnContext) -> Commands:
     """Erase the customer's personal data for good, at their request."""
-
-    async def forget(context: TurnContext) -> Outcome:
-        conversation, memory = context.conversation, context.conversation.memory
-        customer_id = await conversation.recorder.owner()
-        async with memory.transaction() as tx:
-            queued = await erasure.forget_on_request(tx, memory.stores.redis, memory.tenant, customer_id)
-        conversation.identity.erased = True
-        context.action = End()
-        if queued:
-            event = {"event": "erasure_requested", "tenant": memory.tenant, "customer_id": customer_id}
-            await conversation.notifier.announce(event)
-        rest = " Our staff will deal with your records and contact details." if queued else ""
-        return ScriptedReply(f"Done. I've erased our conversations and all that I remembered about you.{rest} Goodbye.")
-
-    return _confirm(
-        context, "That erases our conversations and all that I remember about you, for good. Are you sure?", forget
-    )
+    return _confirm(context, forget, line("confirm_forget"))
 
 
-async def export_my_data(context: TurnContext) -> ScriptedReply:
+@_once_confirmed
+async def forget(context: TurnContext) -> Commands:
+    conversation, memory = context.conversation, context.conversation.memory
+    customer_id = await conversation.recorder.owner()
+    async with memory.transaction() as tx:
+        queued = await erasure.forget_on_request(tx, memory.stores.redis, memory.tenant, customer_id)
+    conversation.identity.erased = True
+    context.action = End()
+    if queued:
+        event = {"event": "erasure_requested", "tenant": memory.tenant, "customer_id": customer_id}
+        await conversation.notifier.announce(event)
+    return [line("forget_done"), *[line("forget_queued")] * queued, Finish(), DropAll(), line("bye")]
+
+
+async def export_my_data(context: TurnContext) -> Commands:
     """E-mail the customer a copy of the data that is held about them."""
-
-    async def send(context: TurnContext) -> Outcome:
-        conversation = context.conversation
-        customer_id = await conversation.recorder.owner()
-        async with conversation.memory.transaction() as tx:
-            identifiers = (await get_customer(tx, customer_id))["identifiers"]
-            address = next((each["value"] for each in identifiers if each["kind"] == "email" and each["proved"]), None)
-            if address is None or not conversation.notifier.can_send_to(address):
-                return ScriptedReply(
-                    "I have no confirmed e-mail address that I can send it to. Ask for a person, and they will help."
-                )
-            exported = await export_customer(tx, customer_id, for_customer=True)
-        copy = to_json(exported, indent=2).decode()
-        await conversation.notifier.notify(address, copy, "The data that we hold about you", conversation.recorder.id)
-        return ScriptedReply(f"It's on its way. {messages.ANYTHING_ELSE}")
-
-    return _confirm(context, "Shall I send a copy of your data to the e-mail address that we have on file?", send)
+    return _confirm(context, export, line("confirm_export"))
 
 
-async def change_contact(context: TurnContext) -> ScriptedReply:
+@_once_confirmed
+async def export(context: TurnContext) -> Commands:
+    conversation = context.conversation
+    customer_id = await conversation.recorder.owner()
+    async with conversation.memory.transaction() as tx:
+        identifiers = (await get_customer(tx, customer_id))["identifiers"]
+        address = next((each["value"] for each in identifiers if each["kind"] == "email" and each["proved"]), None)
+        if address is None or not conversation.notifier.can_send_to(address):
+            return [line("no_export_address"), Finish()]
+        exported = await export_customer(tx, customer_id, for_customer=True)
+    copy = to_json(exported, indent=2).decode()
+    await conversation.notifier.notify(address, copy, conversation.say("export_subject"), conversation.recorder.id)
+    return [line("on_its_way"), Finish(), Close()]
+
+
+async def change_contact(context: TurnContext) -> Commands:
     """Change the mobile number or e-mail address on the customer's file."""
     verified_pack(context)
-    expecting = Expectation(Answer.SPELLING)
-    return await _heard_contact(context) or ScriptedReply(
-        "What's the new number or e-mail address?", _heard_contact, expecting
-    )
+    given = email_in(context.text) or phone_in(context.text, context.conversation.definition.country)
+    expects = Expectation(Answer.SPELLING)
+    return [Start(Contact(action="confirm_contact", wording=line("ask_new_contact"), expects=expects, contact=given))]
 
 
-async def _heard_contact(context: TurnContext) -> ScriptedReply | None:
-    email, phone = email_in(context.text), phone_in(context.text, context.conversation.definition.country)
-    if (new := Identifier("email", email) if email else Identifier("phone", phone) if phone else None) is None:
-        return None
+async def confirm_contact(context: TurnContext, contact: str) -> Commands:
     if context.conversation.identity.verified_pack() is None:
-        return ScriptedReply(messages.CANNOT_VERIFY)
-    return _confirm(context, f"Shall I change it to {new.value}?", partial(_replace_contact, new))
+        return [line("cannot_verify"), Finish()]
+    return [
+        Finish(),
+        *_confirm(context, replace_contact, line("confirm_new_contact", contact=contact), contact=contact),
+    ]
 
 
-async def _replace_contact(new: Identifier, context: TurnContext) -> Outcome:
+@_once_confirmed
+async def replace_contact(context: TurnContext, contact: str) -> Commands:
     """It stays unproved until a code reaches it, so naming someone else's number does not weaken theirs."""
-    conversation = context.conversation
+    conversation, new = context.conversation, Identifier("email" if "@" in contact else "phone", contact)
     customer_id = await conversation.recorder.owner()
     async with conversation.memory.transaction() as tx:
         await require_customer(tx, conversation.memory.tenant, customer_id)
@@ -150,8 +163,8 @@ async def _replace_contact(new: Identifier, context: TurnContext) -> Outcome:
             await remove_identifiers(tx, customer_id, new.kind, old)
         await add_identifier(tx, customer_id, new, proved=False)
     conversation.recorder.note("identifier_changed", kind=new.kind)
-    thing = "phone number" if new.kind == "phone" else "e-mail address"
+    thing = conversation.say("a_phone_number" if new.kind == "phone" else "an_email_address")
+    notice, subject = (conversation.say(f"contact_changed_{part}", thing=thing) for part in ("notice", "subject"))
     for old in replaced:
-        notice = f"The {thing} on your account has just been changed. If that wasn't you, please contact us."
-        await conversation.notifier.notify(old, notice, f"Your {thing} was changed", conversation.recorder.id)
-    return ScriptedReply(f"Done, I've changed your {thing}. {messages.ANYTHING_ELSE}")
+        await conversation.notifier.notify(old, notice, subject, conversation.recorder.id)
+    return [line("contact_changed", thing=thing), Finish(), Close()]

@@ -1,15 +1,13 @@
 """Reaching a person: a transfer while someone is there, and a message when nobody is."""
 
-from functools import partial
 from typing import Any
 
-from agent.flows.yes_no import after
-from agent.language.en import messages, statements
-from agent.language.en.digits import digits_in
-from agent.language.en.emails import email_in
-from agent.language.en.phones import phone_in
-from agent.reply import Answer, Expectation, Transfer
-from agent.state import Outcome, ScriptedReply, TurnContext
+from agent.dialogue.commands import DropAll, Result
+from agent.dialogue.lines import line
+from agent.dialogue.state import Start
+from agent.dialogue.tasks.message import Message
+from agent.reply import Transfer
+from agent.turn_context import Commands, TurnContext
 from memory.errors import StoreUnavailable
 from memory.text.redaction import redact
 
@@ -17,23 +15,23 @@ _TURNS_SUMMARISED = 8
 _MESSAGE_CHARACTERS = 1200
 
 
-async def hand_off(context: TurnContext) -> ScriptedReply:
+async def hand_off(context: TurnContext) -> Commands:
     """Put the customer through to a person, or take a message for the staff."""
     conversation, policy = context.conversation, context.conversation.definition.phone
     if conversation.channel != "phone":
-        return after(messages.WILL_PASS_ON, offer_message(context))
+        return offer_message("will_pass_on", context)
     if not policy.is_open(context.now):
-        return after(messages.CLOSED, offer_message(context))
+        return offer_message("closed", context)
     if policy.transfer_to is None:
-        return after(messages.NOBODY_FREE, offer_message(context))
-    return await put_through(context, policy.transfer_to)
+        return offer_message("nobody_free", context)
+    return [DropAll(), *await put_through(context, policy.transfer_to)]
 
 
-async def put_through(context: TurnContext, target: str) -> ScriptedReply:
+async def put_through(context: TurnContext, target: str) -> Commands:
     await announce_hand_off(context)
     context.action = Transfer(target)
     context.conversation.recorder.note("transfer")
-    return ScriptedReply(messages.PUTTING_THROUGH)
+    return [line("putting_through")]
 
 
 async def announce_hand_off(context: TurnContext) -> None:
@@ -41,46 +39,30 @@ async def announce_hand_off(context: TurnContext) -> None:
     await context.conversation.notifier.announce(_event("hand_off", context, _contact(context)))
 
 
-def offer_message(context: TurnContext) -> ScriptedReply:
-    """The way back to them comes first, so that the message is whole the moment that it has been said."""
+def offer_message(reason: str, context: TurnContext) -> Commands:
     contact = _contact(context)
-    if contact or context.conversation.identity.verified_pack():
-        return _ask_message(contact)
-    return ScriptedReply(messages.ASK_CONTACT, partial(_take_contact, 1), Expectation(Answer.DIGITS))
+    task = Message(contact=contact, needs_contact=not (contact or context.conversation.identity.verified_pack()))
+    return [DropAll(), line(reason), Start(task)]
 
 
 def _contact(context: TurnContext) -> str | None:
-    return context.conversation.identity.mobile or context.conversation.own("phone", "email")
+    identity = context.conversation.identity
+    return identity.mobile or context.conversation.own("phone", "email") or identity.email
 
 
-async def _take_contact(tries: int, context: TurnContext) -> Outcome:
-    contact = email_in(context.text) or phone_in(context.text, context.conversation.definition.country)
-    if statements.gives_up(context.text) or (contact is None and "?" in context.text):
-        return None
-    if contact is None and tries == 1 and digits_in(context.text):
-        return ScriptedReply(
-            f"{messages.NOT_HEARD} {messages.ASK_CONTACT}", partial(_take_contact, 2), Expectation(Answer.DIGITS)
-        )
-    return after(messages.THANKS if contact else messages.OKAY, _ask_message(contact))
-
-
-def _ask_message(contact: str | None) -> ScriptedReply:
-    return ScriptedReply(messages.ASK_MESSAGE, partial(_take_message, contact), free_text=True)
-
-
-async def _take_message(contact: str | None, context: TurnContext) -> Outcome:
-    if statements.gives_up(context.text):
-        return ScriptedReply(f"{messages.OKAY} {messages.ANYTHING_ELSE}")
-    conversation, message = context.conversation, redact(context.text)
+async def take_message(context: TurnContext, text: str, contact: str | None) -> Commands:
+    conversation, message, say = context.conversation, redact(text), context.conversation.say
     await context.commit()
     event = _event("message", context, contact) | {"message": message}
-    who = f"{event['name'] or 'a customer'} ({contact or event['customer_id'] or 'no number given'})"
-    text = (
-        f"Message from {who}, {'verified' if event['customer_id'] else 'not verified'}: {message[:_MESSAGE_CHARACTERS]}"
+    notice = say(
+        "staff_text_verified" if event["customer_id"] else "staff_text",
+        name=event["name"] or say("staff_no_name"),
+        contact=contact or event["customer_id"] or say("staff_no_contact"),
+        message=message[:_MESSAGE_CHARACTERS],
     )
     staff = [address for address in conversation.definition.phone.staff if conversation.notifier.can_send_to(address)]
     for address in staff:
-        await conversation.notifier.notify(address, text, "A customer left a message", conversation.recorder.id)
+        await conversation.notifier.notify(address, notice, say("staff_subject"), conversation.recorder.id)
     await conversation.notifier.announce(event)
     conversation.recorder.note("message_taken")
     try:
@@ -88,7 +70,7 @@ async def _take_message(contact: str | None, context: TurnContext) -> Outcome:
     except StoreUnavailable:
         if not staff:
             raise
-    return ScriptedReply(f"{messages.MESSAGE_TAKEN} {messages.ANYTHING_ELSE}")
+    return [Result()]
 
 
 def _event(name: str, context: TurnContext, contact: str | None) -> dict[str, Any]:

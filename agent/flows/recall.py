@@ -1,12 +1,11 @@
 """Telling a customer their records and their earlier conversations."""
 
-from datetime import datetime
-
+from agent.dialogue.commands import Note
+from agent.dialogue.lines import line
 from agent.flows import consent
 from agent.flows.verification import ask_to_verify, try_reference
-from agent.flows.yes_no import after
-from agent.language.en import messages, statements
-from agent.state import NeedsCustomerInput, TurnContext
+from agent.language.en import statements
+from agent.turn_context import Scripted, TurnContext
 from memory.conversation_log.store import Earlier
 from memory.recall.pack import Pack
 from memory.records.store import Record, reference_key
@@ -23,7 +22,7 @@ _EPISODES_TOLD = {True: 1, False: 3}
 def verified_pack(context: TurnContext) -> Pack:
     """Stops the tool, and asks the customer to verify, unless the gate is open."""
     if (pack := context.conversation.identity.verified_pack()) is None:
-        raise NeedsCustomerInput(ask_to_verify(context))
+        raise Scripted(ask_to_verify(context))
     return pack
 
 
@@ -32,7 +31,7 @@ async def look_up_records(context: TurnContext) -> str:
     conversation = context.conversation
     pack = conversation.identity.verified_pack()
     if pack and (question := consent.before_records(context, pack)):
-        raise NeedsCustomerInput(question)
+        raise Scripted(question)
     verified = pack is not None
     records = await conversation.records.list()
     if (
@@ -41,30 +40,30 @@ async def look_up_records(context: TurnContext) -> str:
         and (opened := await try_reference(context)) is not None
     ):
         if not opened:
-            raise NeedsCustomerInput(after(messages.NO_SUCH_REFERENCE, ask_to_verify(context)))
+            raise Scripted([line("no_such_reference"), *ask_to_verify(context)])
         records = await conversation.records.list()
     of_kind = [record for record in records if statements.names_kind(context.text, record.kind)]
     told = (_referred_to(context.text, records) or of_kind or records)[: _RECORDS_TOLD[conversation.spoken]]
     if not told or not (verified or _referred_to(context.text, records) or of_kind):
         verified_pack(context)
-        return messages.NO_RECORDS
+        return conversation.say("no_records")
     context.recalled = True
     context.follow_up = verified
     context.references += [record.reference for record in told]
-    context.state.mentioned = told[0].conversation_id
-    return " ".join(_describe(record, context.now) for record in told)
+    context.notes.append(Note(mentioned=told[0].conversation_id))
+    return " ".join(_describe(record, context) for record in told)
 
 
 async def recall_conversations(context: TurnContext) -> str:
     """Say what was discussed with the customer in earlier conversations, and what is remembered about them."""
     identity = context.conversation.identity
     if question := consent.before_recall(context, verified_pack(context)):
-        raise NeedsCustomerInput(question)
+        raise Scripted(question)
     await identity.settle(_SEARCH_S, context.text, context.conversation.channel)
     shown = identity.disclose(identity.decide())
     context.recalled = True
     episodes = shown.episodes[: _EPISODES_TOLD[context.conversation.spoken]]
-    return " ".join(map(_sentence, (*episodes, *shown.facts))) or messages.NOTHING_REMEMBERED
+    return " ".join(map(_sentence, (*episodes, *shown.facts))) or context.conversation.say("nothing_remembered")
 
 
 async def changes_since(context: TurnContext, earlier: Earlier) -> dict[str, str]:
@@ -73,13 +72,14 @@ async def changes_since(context: TurnContext, earlier: Earlier) -> dict[str, str
     if not spoken_of or context.conversation.identity.verified_pack() is None:
         return {}
     live = {record.reference: record for record in await context.conversation.records.list(wait_s=_CRM_S)}
-    changes = {reference: f"Reference {reference} is no longer on file." for reference in spoken_of - live.keys()}
+    say = context.conversation.say
+    changes = {reference: say("record_gone", reference=reference) for reference in spoken_of - live.keys()}
     for record in (live[reference] for reference in sorted(spoken_of & live.keys())):
-        lead = f"Your {record.kind} from {short_day(record.created_at, context.now)} has"
+        which = {"kind": record.kind, "day": short_day(record.created_at, context.now)}
         if (record.updated_at or record.created_at) > earlier.last_at:
-            changes[record.reference] = f"{lead} changed. It is now: {_state(record, context.now)}"
+            changes[record.reference] = say("record_changed", **which, state=_state(record, context))
         elif record.expires_at and earlier.last_at < record.expires_at <= context.now:
-            changes[record.reference] = f"{lead} expired."
+            changes[record.reference] = say("record_expired", **which)
     return changes
 
 
@@ -88,18 +88,23 @@ def _referred_to(text: str, records: list[Record]) -> list[Record]:
     return [record for record in records if reference_key(record.reference) in keys - {""}]
 
 
-def _describe(record: Record, now: datetime) -> str:
-    source = f"from the {consent.talk_of(record.channel)} " if record.channel else "made "
-    lead = f"Your {record.kind}, {source}{on_day(record.created_at, now)}"
-    return f"{lead}: {_state(record, now)} The reference is {record.reference}."
+def _describe(record: Record, context: TurnContext) -> str:
+    return context.conversation.say(
+        "record_from_talk" if record.channel else "record",
+        kind=record.kind,
+        talk=consent.talk_of(record.channel, context),
+        day=on_day(record.created_at, context.now),
+        state=_state(record, context),
+        reference=record.reference,
+    )
 
 
-def _state(record: Record, now: datetime) -> str:
-    parts = [_sentence(record.summary)]
+def _state(record: Record, context: TurnContext) -> str:
+    parts, say = [_sentence(record.summary)], context.conversation.say
     if status := record.fields.get("status"):
-        parts.append(f"Its status is: {status}.")
-    if record.expires_at and record.expires_at <= now:
-        parts.append(f"It expired on {full_date(record.expires_at, now)}.")
+        parts.append(say("record_status", status=status))
+    if record.expires_at and record.expires_at <= context.now:
+        parts.append(say("record_expired_on", day=full_date(record.expires_at, context.now)))
     return " ".join(parts)
 
 

@@ -4,22 +4,19 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
 
-from agent.brains.protocol import BrainTurn
 from agent.flows.guard import first_objection
 from agent.guardrails.figures import Given, Stated, is_figure, joins_figures
-from agent.guardrails.rules import UNCONFIRMED
-from agent.reply import Expectation
-from agent.state import TurnContext
+from agent.turn_context import TurnContext
 
 _WORD = re.compile(r"\s*\S+\s*")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])[.!?][\"')*]*\s+|\n\s*|[。！？]")
 _ENDS_A_SENTENCE = re.compile(r"[^\W\d_]{2}[.!?]$")
 
 
-async def guarded(reply: AsyncIterator[str], context: TurnContext, turn: BrainTurn) -> AsyncIterator[str]:
+async def guarded(reply: AsyncIterator[str], context: TurnContext, memory_block: str = "") -> AsyncGenerator[str, None]:
     """At the first fault the brain is stopped, and the guardrail's words take the place of the rest."""
     rails = context.conversation.definition.guardrails
-    judge, said = _Judge(context, turn), ""
+    judge, said = _Judge(context, memory_block), ""
     parts = _parts(reply, by_sentence=rails.barred.has_phrases or bool(rails.checks("reply")))
     try:
         async for part in parts:
@@ -33,16 +30,14 @@ async def guarded(reply: AsyncIterator[str], context: TurnContext, turn: BrainTu
         await parts.aclose()
         if isinstance(reply, AsyncGenerator):
             await reply.aclose()
-    turn.expecting, turn.sources = Expectation(), []
-    turn.notes.clear()
     context.attachments.clear()
     yield f"... {objection}" if _last_sentence(said).strip() else objection
 
 
 class _Judge:
-    def __init__(self, context: TurnContext, turn: BrainTurn) -> None:
+    def __init__(self, context: TurnContext, memory_block: str) -> None:
         self._context = context
-        self._turn = turn
+        self._memory_block = memory_block
         self._rails = context.conversation.definition.guardrails
         self._given: list[Given] = []
         self._calls_read = -1
@@ -51,9 +46,9 @@ class _Judge:
         sentence = _last_sentence(said) + part
         if rule := self._rails.barred.named_in(sentence):
             self._context.stopped_by = "barred"
-            return rule.say
+            return rule.say or self._context.conversation.say("barred")
         if self._rails.policy.check_figures and is_figure(part) and not await self._is_grounded(sentence):
-            self._context.stopped_by, self._turn.unanswered = "figures", True
+            self._context.stopped_by = "figures"
             return await self._in_place_of_figure(said)
         return await first_objection(self._context, "reply", text=(said + part).strip())
 
@@ -70,21 +65,22 @@ class _Judge:
         return stated.all_in(self._rails.documented, *self._given)
 
     def _given_earlier(self) -> Given:
-        history = self._turn.history
+        history = self._context.history
         return Given.of(
-            documents=[self._turn.disclosure.block, *(exchange.agent for exchange in history)],
+            documents=[self._memory_block, *(exchange.agent for exchange in history)],
             results=[call.result for exchange in history for call in exchange.calls if call.status == "done"],
-            echoes=[self._turn.text, *(exchange.customer for exchange in history)],
+            echoes=[self._context.text, *(exchange.customer for exchange in history)],
         )
 
     async def _in_place_of_figure(self, said: str) -> str:
         """What a tool has just said in words, so that a booking which was made is not left untold."""
+        say = self._context.conversation.say
         done = [call.result for call in self._context.calls if call.status == "done" and not call.final]
         if not done or done[-1].startswith(("{", "[")) or not done[-1].endswith((".", "!", "?")) or done[-1] in said:
-            return UNCONFIRMED
+            return say("unconfirmed_figure")
         if self._rails.barred.named_in(done[-1]) or await first_objection(self._context, "reply", text=done[-1]):
-            return UNCONFIRMED
-        return f"Sorry, let me correct that. {done[-1]}"
+            return say("unconfirmed_figure")
+        return f"{say('correction')} {done[-1]}"
 
 
 async def _parts(reply: AsyncIterator[str], *, by_sentence: bool) -> AsyncGenerator[str, None]:

@@ -1,149 +1,260 @@
-"""The one way in which a tool is run, whichever brain asks: validated, gated, confirmed, timed, and never twice."""
+"""The one way in which a tool's code is run, whichever brain asks: validated, guarded, timed, and never twice."""
 
 import asyncio
 import logging
-import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
-from datetime import date, datetime, time
 from functools import partial
 from time import monotonic
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from agent.brains.protocol import ToolCall
+from agent.dialogue.commands import Finish, Result, ValueCommand
+from agent.dialogue.effects import Close
+from agent.dialogue.form import Form, Values
+from agent.dialogue.lines import line, verbatim
+from agent.dialogue.tasks.tool import ToolTask
 from agent.flows.built_ins import BuiltInContext
-from agent.flows.collect_name import missing_introduction
 from agent.flows.guard import refused_call
-from agent.flows.verification import ask_to_verify
-from agent.flows.yes_no import saying, yes_no
-from agent.language.en import messages
+from agent.flows.tool_arguments import Arguments
+from agent.flows.tool_context import Records, tool_context
 from agent.reply import Reply
 from agent.safe_errors import where
 from agent.senders import Notifier
-from agent.state import NeedsCustomerInput, Outcome, PendingToolCall, ResumePending, ScriptedReply, TurnContext
-from agent.tools.arguments import in_words
-from agent.tools.context import Context
+from agent.tools import phrases
 from agent.tools.decorator import OutcomeUnknown, Tool, ToolFailed, failure_of
+from agent.tools.steering import Hook, Refuse, Retry
+from agent.turn_context import Commands, Scripted, TurnContext
 from agent.write_keys import BeforeWrite
 from memory.errors import NotVerified, StoreUnavailable
 from memory.live.recorder import ConversationRecorder
 from memory.live.step_up import TooManyAttempts
-from memory.records.store import Record
-from memory.text.redaction import CARD, SECURITY_CODE
+from memory.text.redaction import CARD
 
 log = logging.getLogger(__name__)
 
 MAX_RESULT_CHARACTERS = 20_000
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
+Pick = Callable[[ToolTask, str], Awaitable[list[ValueCommand]]]
+"""What the customer's words so far say of an argument whose choices the task has just been given."""
 
 
 class ToolRunner:
     """For one turn. `done_before` holds the calls of a reply that was cut off before the customer heard of them."""
 
-    def __init__(self, context: TurnContext, tools: Mapping[str, Tool], done_before: tuple[ToolCall, ...] = ()) -> None:
+    def __init__(
+        self, context: TurnContext, forms: Mapping[str, Form], pick: Pick, done_before: tuple[ToolCall, ...] = ()
+    ) -> None:
         self._context = context
-        self._tools = tools
+        self._forms = forms
+        self._pick = pick
         self._done_before = done_before
-        self._one_at_a_time = asyncio.Lock()
-        self.running: asyncio.Task[ToolCall] | None = None
-        self.final: ToolCall | None = None
-        """The call that ended in a flow's own words. Nothing runs after it."""
+        self._allowed: list[tuple[ToolCall, str | None]] = []
+        self.busy = False
+        self.last: ToolCall | None = None
+        """The call that ended last, however it ended."""
         self.before_write: BeforeWrite | None = None
 
-    async def __call__(self, name: str, arguments: Mapping[str, Any]) -> ToolCall:
-        return await self.run(PendingToolCall(self._context.text, name, arguments))
-
-    async def run(self, pending_call: PendingToolCall) -> ToolCall:
-        """It runs as a task of its own, so that cancelling a brain cannot stop a tool halfway."""
-        async with self._one_at_a_time:
-            if self.running and not self.running.done():
-                await asyncio.wait([self.running])
-            if self.final:
-                return self.final
-            self.running = asyncio.create_task(self._run(pending_call))
-            return await asyncio.shield(self.running)
-
-    def question_before(self, pending_call: PendingToolCall) -> ScriptedReply | None:
-        """What a flow would ask before it ran this. Nothing is run."""
+    async def perform(self, action: str, task: ToolTask, details: Mapping[str, Any]) -> Commands:
+        form, started_at = self._forms[task.tool], monotonic()
+        steps: dict[str, Callable[..., Awaitable[Commands]]] = {
+            "check_values": self._check,
+            "load_choices": self._load_choices,
+            "report_no_choices": self._no_choices,
+            "run_tool": self._run,
+            "report_interrupted": self._interrupted,
+        }
+        self.busy, self.last = True, None
         try:
-            tool = self._tools[pending_call.tool]
-            self._check(tool, self._masked(tool, self._validated(tool, pending_call)), pending_call)
-        except (KeyError, ValidationError):
-            return None
-        except NeedsCustomerInput as question:
-            return question.say
-        return None
+            return await steps[action](form, task, **details)
+        except Exception as error:
+            return await self._ended_by(error, form, task)
+        finally:
+            self.busy = False
+            if self.last:
+                self.note(self.last, started_at)
 
-    def is_built_in(self, pending_call: PendingToolCall) -> bool:
-        return pending_call.tool in self._tools and self._tools[pending_call.tool].built_in
-
-    async def _run(self, pending_call: PendingToolCall) -> ToolCall:
-        started_at = monotonic()
-        call = await self._attempt(pending_call)
+    def note(self, call: ToolCall, started_at: float) -> None:
         self._context.call_times.append((call, started_at, monotonic()))
         if call not in self._context.calls:
             self._context.calls.append(call)
-        if call.final:
-            self.final = call
-        return call
 
-    async def _attempt(self, pending_call: PendingToolCall) -> ToolCall:
-        context = self._context
-        if (tool := self._tools.get(pending_call.tool)) is None:
-            return ToolCall(
-                pending_call.tool, pending_call.arguments, f"There is no tool called {pending_call.tool}.", "invalid"
-            )
+    async def objections(self, form: Form, given: Mapping[str, Any]) -> dict[str, str]:
+        """To a model's call, by argument. It cannot know an argument's `Choices`, so it may leave that one out."""
+        offered = form.tool.choices
+        arguments = Arguments(self._context, form, {name: given[name] for name in given if name not in offered})
+        found = {
+            ".".join(map(str, each["loc"])): each["msg"] for each in arguments.errors() if each["loc"][0] not in offered
+        }
+        return found or await self._own_objections(arguments)
+
+    def call_of(self, task: ToolTask) -> ToolCall:
+        return ToolCall(task.tool, self._arguments(self._forms[task.tool], task.values).for_log(), "")
+
+    async def _check(self, form: Form, task: ToolTask, values: Values, complete: bool) -> Commands:
+        """A value that will be refused is refused now, before anything more is asked."""
+        arguments, say = self._arguments(form, values), self._context.conversation.say
+        for error in arguments.errors():
+            if (name := str(error["loc"][0])) in arguments.given:
+                gone = error["type"] == "missing"  # A card's digits do not outlast their node.
+                return _asking_again(name, say("lost_place") if gone else phrases.refusal(error, say))
+        for name, message in (await self._own_objections(arguments)).items():
+            return _asking_again(name, phrases.own_refusal(message, say))
+        if complete and (refused := await self._guarded(form, task)):
+            return refused
+        return [Result("checked", {"values": values, "read_back": await self._prepare(task, arguments)})]
+
+    async def _prepare(self, task: ToolTask, arguments: Arguments) -> str | None:
+        """It runs once it has what it needs, and again only when something that it takes has changed."""
+        prepare, now = arguments.form.tool.prepare, arguments.given
+        if prepare is None or not all(name in now for name in prepare.needs):
+            return None
+        if task.checked is not None:
+            before = self._arguments(arguments.form, task.checked).given
+            if all(before.get(name) == now.get(name) for name in prepare.takes):
+                return task.read_back
+        text = await self._hook(prepare, task, arguments, Records(self._context))
+        return self._context.cards.masked(text) if text else None
+
+    async def _load_choices(self, form: Form, task: ToolTask, argument: str, values: Values) -> Commands:
+        records = Records(self._context)
         try:
-            model = self._validated(tool, pending_call)
-        except ValidationError as error:
-            return _invalid(pending_call, {".".join(map(str, each["loc"])): each["msg"] for each in error.errors()})
-        shown = self._masked(tool, model)
-        call = ToolCall(tool.name, shown.model_dump(mode="json", exclude_none=True, warnings=False), "")
+            offers = list(await self._hook(form.tool.choices[argument], task, self._arguments(form, values), records))
+        except Refuse:
+            if not records.read_below_threshold:
+                raise
+            offers = []
+        if records.read_below_threshold and not offers:
+            return [Result("behind_gate")]
+        picked = await self._pick(task.model_copy(update={"choices": {argument: offers}}), argument) if offers else []
+        data = {"argument": argument, "offers": offers, "picked": picked, "partial": records.read_below_threshold}
+        return [Result("choices", data)]
+
+    async def _no_choices(self, form: Form, task: ToolTask, argument: str) -> Commands:
+        key = "nothing_else_to_choose" if task.choices[argument] else "nothing_to_choose"
+        words = self._context.conversation.say(key, label=form.arguments[argument].label)
+        return [*self._in_own_words(task, words, "invalid"), Result("failed"), Close()]
+
+    async def _run(self, form: Form, task: ToolTask) -> Commands:
+        context, tool, call = self._context, form.tool, self.call_of(task)
+        context.text, context.resuming = task.words or context.text, context.resuming or task.served
         for done in (*self._done_before, *context.calls) if tool.writes else ():
             if (done.name, done.arguments) == (call.name, call.arguments) and done.status in ("done", "failed"):
-                return done
-        try:
-            if tool.refusals and (refused := await _in_time(tool, tool.refusals(dict(model)), writing=False)):
-                return _invalid(pending_call, refused)
-            if refusal := None if tool.built_in else await refused_call(context, tool.name, dict(shown)):
-                return replace(call, result=refusal, status="invalid", final=True)
-            self._check(tool, shown, pending_call)
-            return replace(call, result=await self._execute(tool, model, pending_call, call))
-        except NeedsCustomerInput as question:
-            context.state.question = question.say if question.say.then else None
-            context.state.pending_call = pending_call if question.deferred and question.say.then else None
-            status = "deferred" if question.deferred else "done"
-            return ToolCall(call.name, call.arguments, question.say.text, status, final=True)  # type: ignore[arg-type]
-        except Exception as error:
-            return await self._failed(tool, call, error)
+                self.last = done
+                return [Result(done.status, {"report": True})]
+        arguments = self._arguments(form, task.values)
+        if errors := arguments.errors():
+            return _asking_again(str(errors[0]["loc"][0]), context.conversation.say("lost_place"))
+        if refused := await self._guarded(form, task):
+            return refused
+        records = Records(context, partial(self._commit, tool), chosen=[task.values.get(name) for name in task.choices])
+        result = await self._execute(tool, arguments.validated(), call, records)
+        if result is None:
+            return [Result("behind_gate")]
+        reply = result if isinstance(result, Reply) else Reply(result)
+        context.attachments += [result] if isinstance(result, Reply) else []
+        text = (
+            reply.text[:MAX_RESULT_CHARACTERS]
+            if isinstance(result, Reply) or result
+            else context.conversation.say("done")
+        )
+        self.last = replace(call, result=context.cards.masked(text))
+        notes, context.notes = context.notes, []
+        return [*notes, Result("done", {"report": True, "references": records.stored, "next": self._next(reply, task)})]
 
-    async def _failed(self, tool: Tool, call: ToolCall, error: Exception) -> ToolCall:
-        conversation = self._context.conversation
-        if isinstance(error, TooManyAttempts | StoreUnavailable):
-            words = messages.STORE_DOWN if isinstance(error, StoreUnavailable) else messages.TOO_MANY_TRIES
-            return replace(call, result=words, status="failed", final=True)
+    async def _execute(self, tool: Tool, model: BaseModel, call: ToolCall, records: Records) -> str | Reply | None:
+        """None if the gate has shut meanwhile."""
+        context, conversation, key = self._context, self._context.conversation, None
+        if tool.writes:
+            await context.commit()
+            card_ending = context.cards.ending * (CARD in call.arguments.values())
+            key = await conversation.write_keys.begin(call, card_ending, self.before_write)
+            if conversation.checkpoint:
+                await conversation.checkpoint(context.state)
+        if tool.verified and conversation.identity.verified_pack() is None:
+            return None
+        given = tool_context(context, context.text, records, key)
+        given = BuiltInContext(**vars(given), context=context) if tool.built_in else given
+        try:
+            return await _in_time(tool, tool.call(given, dict(model)), writing=tool.writes)
+        except (Retry, Refuse):
+            conversation.write_keys.settle(call)
+            raise
+
+    async def _interrupted(self, form: Form, task: ToolTask) -> Commands:
+        """Another node began this call, and stopped."""
+        await self._announce_unknown(task.tool)
+        return [line("cut_off"), Result("unknown")]
+
+    async def _ended_by(self, error: Exception, form: Form, task: ToolTask) -> Commands:
+        context, tool, say = self._context, form.tool, self._context.conversation.say
+        match error:
+            case Scripted():
+                self.last = ToolCall(tool.name, {}, "", "deferred" if error.deferred else "done", final=True)
+                return [Result(self.last.status), *error.commands]
+            case NotVerified():
+                # It has begun, and may have done something, so a write is not run again unasked.
+                return [Result("behind_gate", {"began": tool.writes and task.stage == "running"})]
+            case Retry():
+                self._in_own_words(task, error.message, "invalid")
+                return _asking_again(error.argument, context.cards.masked(error.message), error.offers)
+            case Refuse():
+                return [*self._in_own_words(task, error.message, "invalid"), Result("refused")]
+            case TooManyAttempts() | StoreUnavailable():
+                words = say("store_down" if isinstance(error, StoreUnavailable) else "too_many_tries")
+                return [*self._in_own_words(task, words, "failed"), Finish(failed=True)]
         failure = error if isinstance(error, ToolFailed) else ToolFailed(where(error))
         if not (tool.writes and isinstance(failure, OutcomeUnknown)):
             log.error("The tool %s failed: %s", tool.name, failure)
-            return replace(call, result=self._context.state.cards.masked(failure.result), status="failed")
+            self.last = replace(self.call_of(task), result=context.cards.masked(failure.result), status="failed")
+            return [Result("failed", {"report": True})]
         log.error("It is not known whether the tool %s did its work: %s", tool.name, failure)
-        await announce_unknown_outcome(
-            conversation.notifier, conversation.recorder, conversation.memory.tenant, conversation.channel, tool.name
-        )
-        return replace(call, result=messages.OUTCOME_UNKNOWN, status="unknown", final=True)
+        await self._announce_unknown(tool.name)
+        return [*self._in_own_words(task, say("outcome_unknown"), "unknown"), Result("unknown")]
 
-    def _validated(self, tool: Tool, pending_call: PendingToolCall) -> BaseModel:
-        arguments = self._context.state.cards.filled_in(tool.arguments, pending_call.arguments)
-        return tool.arguments.model_validate(
-            arguments, context={"country": self._context.conversation.definition.country}
-        )
+    def _in_own_words(self, task: ToolTask, words: str, status: Any) -> Commands:
+        """The call ends in words that no brain rephrases."""
+        words = self._context.cards.masked(words[:MAX_RESULT_CHARACTERS])
+        self.last = replace(self.call_of(task), result=words, status=status, final=True)
+        return [verbatim(words)]
 
-    def _masked(self, tool: Tool, model: BaseModel) -> BaseModel:
-        """As all but the tool itself may see it."""
-        return model.model_copy(update=self._context.state.cards.placeholders(tool.arguments, dict(model)))
+    async def _guarded(self, form: Form, task: ToolTask) -> Commands:
+        """The guardrails see a call before its read-back, and again if a turn or the gate has moved on since."""
+        context, tool = self._context, form.tool
+        seen = self.call_of(task), context.conversation.identity.decide().customer_id
+        if tool.built_in or seen in self._allowed:
+            return []
+        if refusal := await refused_call(context, tool.name, dict(self._arguments(form, task.values).masked())):
+            return [*self._in_own_words(task, refusal, "invalid"), Result("refused")]
+        self._allowed.append(seen)
+        return []
+
+    async def _hook(self, hook: Hook, task: ToolTask, arguments: Arguments, records: Records) -> Any:
+        known = {name: value for name, value in arguments.with_digits.items() if name in hook.takes}
+        work = hook.call(tool_context(self._context, task.words, records), known)
+        return await _in_time(arguments.form.tool, work, writing=False)
+
+    def _next(self, reply: Reply, task: ToolTask) -> dict[str, Any] | None:
+        if reply.next is None:
+            return None
+        form = self._forms.get(reply.next.tool)
+        if form is None or reply.next.values.keys() - form.arguments.keys():
+            log.error("The tool %s gave a Next with a tool or an argument that the agent does not have.", task.tool)
+            return None
+        return {"tool": reply.next.tool, "values": reply.next.values, "words": task.words}
+
+    async def _own_objections(self, arguments: Arguments) -> dict[str, str]:
+        tool = arguments.form.tool
+        if not (tool.refusals and arguments.given):
+            return {}
+        refused = await _in_time(tool, tool.refusals(arguments.with_digits), writing=False)
+        return {name: message for name, message in refused.items() if name in arguments.given}
+
+    def _arguments(self, form: Form, values: Values) -> Arguments:
+        return Arguments.of(self._context, form, values)
 
     async def _commit(self, tool: Tool) -> None:
         """For a write to the records, which a tool may make though it is marked as only reading."""
@@ -151,47 +262,11 @@ class ToolRunner:
         if self.before_write and not tool.writes:
             await self.before_write(tool.name, _nothing)
 
-    def _check(self, tool: Tool, model: BaseModel, pending_call: PendingToolCall) -> None:
-        context = self._context
-        if tool.verified and context.conversation.identity.verified_pack() is None:
-            raise NeedsCustomerInput(ask_to_verify(context))
-        if tool.needs_name and (question := missing_introduction(context)):
-            raise NeedsCustomerInput(question)
-        if tool.confirm and not pending_call.confirmed:
-            raise NeedsCustomerInput(
-                yes_no(_read_back(tool, model, context.state.cards.ending), _confirmed, saying(None))
-            )
-
-    async def _execute(self, tool: Tool, model: BaseModel, pending_call: PendingToolCall, call: ToolCall) -> str:
-        context, conversation = self._context, self._context.conversation
-        cards, key = context.state.cards, secrets.token_hex(16)
-        if tool.writes:
-            await context.commit()
-            key = await conversation.write_keys.begin(
-                call, cards.ending * (CARD in call.arguments.values()), self.before_write
-            )
-        if tool.verified and conversation.identity.verified_pack() is None:
-            raise NeedsCustomerInput(ask_to_verify(context))
-        tool_context = Context(
-            tenant=conversation.memory.tenant,
-            conversation_id=conversation.recorder.id,
-            channel=conversation.channel,
-            text=pending_call.text,
-            now=context.now,
-            customer_id=conversation.identity.decide().customer_id,
-            name=conversation.name(),
-            idempotency_key=key,
-            records=_Records(context, partial(self._commit, tool)),
+    async def _announce_unknown(self, tool: str) -> None:
+        conversation = self._context.conversation
+        await announce_unknown_outcome(
+            conversation.notifier, conversation.recorder, conversation.memory.tenant, conversation.channel, tool
         )
-        try:
-            given = BuiltInContext(**vars(tool_context), context=context) if tool.built_in else tool_context
-            result = await _in_time(tool, tool.call(given, dict(model)), writing=tool.writes)
-        except NotVerified:
-            # It has begun, and may have done something, so it is not run again unasked.
-            raise NeedsCustomerInput(ask_to_verify(context), deferred=not tool.writes) from None
-        if isinstance(result, Reply):
-            context.attachments.append(result)
-        return cards.masked((result.text if isinstance(result, Reply) else result)[:MAX_RESULT_CHARACTERS])
 
 
 async def announce_unknown_outcome(
@@ -202,80 +277,25 @@ async def announce_unknown_outcome(
     await notifier.announce({"event": "tool_interrupted"} | details)
 
 
-async def _in_time(tool: Tool, work: Awaitable[Result], *, writing: bool) -> Result:
+def _asking_again(argument: str, reason: str, offers: Any = ()) -> Commands:
+    """A reason that ends in a question is not followed by a second one, unless there are choices to list."""
+    asks = reason.rstrip().endswith("?") and not offers
+    return [verbatim(reason), Result("retry", {"argument": argument, "offers": offers, "asks": asks})]
+
+
+async def _in_time(tool: Tool, work: Awaitable[Returned], *, writing: bool) -> Returned:
     try:
         async with asyncio.timeout(tool.timeout_s) as deadline:
             return await work
-    except (NeedsCustomerInput, NotVerified, StoreUnavailable, TooManyAttempts):
+    except (Scripted, Retry, Refuse, NotVerified, StoreUnavailable, TooManyAttempts):
         raise
     except Exception as error:
         late = f"it timed out, with a timeout_s of {tool.timeout_s:g}"
         failure = OutcomeUnknown(late) if deadline.expired() else failure_of(error)
-    unknown = isinstance(failure, OutcomeUnknown)
-    raise ToolFailed(str(failure), failure.result) if unknown and not writing else failure
-
-
-def _invalid(pending_call: PendingToolCall, refused: Mapping[str, str]) -> ToolCall:
-    reasons = "; ".join(f"{name}: {reason}" for name, reason in refused.items())
-    return ToolCall(pending_call.tool, pending_call.arguments, reasons, "invalid", refused=refused)
+    if isinstance(failure, OutcomeUnknown) and not writing:
+        raise ToolFailed(str(failure), failure.result)
+    raise failure
 
 
 async def _nothing(tx: object) -> None:
     pass
-
-
-async def _confirmed(context: TurnContext) -> Outcome:
-    context.state.pending_call = context.state.pending_call and replace(context.state.pending_call, confirmed=True)
-    return ResumePending()
-
-
-def _read_back(tool: Tool, model: BaseModel, card_ending: str) -> str:
-    purpose = tool.description.split("\n")[0].split(". ")[0].rstrip(".")
-    details = ", ".join(
-        f"the card ending {card_ending}" if value == CARD else _said(name, value)
-        for name, value in model
-        if value not in (None, SECURITY_CODE)
-    )
-    return f"Just to check: {purpose[:1].lower()}{purpose[1:]}{f', {details}' if details else ''}. Is that right?"
-
-
-def _said(name: str, value: object) -> str:
-    if isinstance(value, bool):
-        return in_words(name) if value else f"no {in_words(name)}"
-    if isinstance(value, list):
-        return " and ".join(_said(name, each) for each in value)
-    day = f"{value:%A} {value.day} {value:%B}" if isinstance(value, date) else ""
-    clock = f"at {value.hour % 12 or 12}:{value:%M %p}".lower() if isinstance(value, datetime | time) else ""
-    words = in_words(getattr(value, "value", value))
-    return f"{day} {clock}".strip() or (f"{in_words(name)} {value}" if any(map(str.isdigit, words)) else words)
-
-
-class _Records:
-    """`ctx.records`. A write waits for the turn's release even in a tool that is not marked as writing."""
-
-    def __init__(self, context: TurnContext, commit: Callable[[], Awaitable[None]]) -> None:
-        self._context = context
-        self._commit = commit
-
-    async def create(
-        self, kind: str, summary: str, *, expires_at: datetime | None = None, fields: Mapping[str, Any] | None = None
-    ) -> Record:
-        await self._commit()
-        record = await self._context.conversation.records.create(kind, summary, expires_at, fields or {})
-        self._context.references.append(record.reference)
-        self._context.follow_up = True
-        return record
-
-    async def list(self, kind: str | None = None) -> list[Record]:
-        records = await self._context.conversation.records.list(kind)
-        self._context.references += [record.reference for record in records[:5]]
-        self._context.recalled |= bool(records)
-        return records
-
-    async def update(
-        self, reference: str, *, summary: str | None = None, fields: Mapping[str, Any] | None = None
-    ) -> Record:
-        await self._commit()
-        record = await self._context.conversation.records.update(reference, summary, fields or {})
-        self._context.references.append(record.reference)
-        return record

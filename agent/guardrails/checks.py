@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, get_args
 
-from agent.language.en import messages
 from agent.safe_errors import where
 from agent.tools.decorator import ToolFailed, run_function
 
@@ -39,8 +38,8 @@ class Check:
     stage: Stage
     function: Callable[[Seen], Any]
 
-    async def objection(self, seen: Seen) -> str | None:
-        """A check that fails, is late or gives anything but a text or None lets nothing through."""
+    async def objection(self, seen: Seen, fault: str) -> str | None:
+        """A check that fails, is late or gives anything but a text or None lets nothing through: `fault` is said."""
         try:
             async with asyncio.timeout(TIMEOUT_S):
                 result = await run_function(self.function, seen)
@@ -48,11 +47,11 @@ class Check:
             log.error(
                 "The guardrail %s failed: %s", self.name, error if isinstance(error, ToolFailed) else where(error)
             )
-            return messages.FAULT
+            return fault
         if result is None or (isinstance(result, str) and result.strip()):
             return result
         log.error("The guardrail %s must return the words to say, or None to allow.", self.name)
-        return messages.FAULT
+        return fault
 
 
 def guardrail(stage: Stage) -> Callable[[Callable[[Seen], Any]], Check]:

@@ -3,9 +3,7 @@
 import re
 
 from agent.guardrails.policy import GuardrailPolicy
-
-DISCLOSURE = "I'm an AI assistant."
-TRANSCRIPTION_NOTICE = "This call is transcribed."
+from agent.language.catalogue import Catalogue
 
 _SAYS_IT_IS_AN_AI = re.compile(
     r"\b(?:A\.?I\b|(?i:artificial intelligence|(?:automated|virtual|digital) (?:assistant|agent)|(?:ro|chat)?bot\b))"
@@ -17,16 +15,21 @@ def discloses(greeting: str) -> bool:
     return bool(_SAYS_IT_IS_AN_AI.search(greeting))
 
 
-def disclosure(policy: GuardrailPolicy, greeting: str, language: str) -> str:
+def disclosure(policy: GuardrailPolicy, greeting: str, language: str, say: Catalogue) -> str:
     if policy.disclosure is not None:
         return policy.disclosure
-    return DISCLOSURE if language == "en" and not discloses(greeting) else ""
+    return "" if discloses(greeting) else _in_language("disclosure", language, say)
 
 
-def transcription_notice(policy: GuardrailPolicy, language: str) -> str:
+def transcription_notice(policy: GuardrailPolicy, language: str, say: Catalogue) -> str:
     if policy.transcription_notice is not None:
         return policy.transcription_notice
-    return TRANSCRIPTION_NOTICE if language == "en" else ""
+    return _in_language("transcription_notice", language, say)
+
+
+def _in_language(key: str, language: str, say: Catalogue) -> str:
+    """No English is added to a greeting in another language."""
+    return say(key) if language == say.language or key in say.overrides else ""
 
 
 def with_notice(greeting: str, notice: str) -> str:

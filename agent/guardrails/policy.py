@@ -60,8 +60,8 @@ class Urgent(Topic):
 
 
 class Barred(Topic):
-    say: _Words = "Sorry, I can't help with that here. You can ask for a person."
-    """The whole reply."""
+    say: _Words | None = None
+    """The whole reply. Unset: the catalogue's `barred` line."""
 
 
 class ArgumentLimit(_Section):

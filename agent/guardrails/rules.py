@@ -11,8 +11,6 @@ from agent.tools.arguments import arguments_of
 from agent.tools.decorator import Tool
 from agent.yaml_loader import YamlFile, did_you_mean
 
-UNCONFIRMED = "Sorry, I can't confirm that figure."
-
 
 class Guardrails:
     def __init__(
@@ -30,7 +28,7 @@ class Guardrails:
 
     @property
     def fixed_phrases(self) -> list[str]:
-        return [*(rule.say for rule in self.policy.urgent), *(rule.say for rule in self.policy.barred), UNCONFIRMED]
+        return [*(rule.say for rule in self.policy.urgent), *(rule.say for rule in self.policy.barred if rule.say)]
 
 
 def refuse_idle_limits(policy: GuardrailPolicy, tools: Sequence[Tool], file: YamlFile, unseen: Set[str]) -> None:

@@ -30,7 +30,6 @@ class Topics(Generic[Rule]):
         self.rules = rules
         self._phrases = [(_stems(phrase), rule) for rule in rules for phrase in rule.phrases]
         self._denials = [_denial(words) for rule in rules if isinstance(rule, Urgent) for words in rule.denials]
-        self._by_meaning = [rule for rule in rules if rule.examples]
         self._vectors: dict[Rule, Vectors] = {}
 
     @property
@@ -44,15 +43,18 @@ class Topics(Generic[Rule]):
 
     async def raised_by(self, message: str, embedder: Embedder) -> Rule | None:
         message = _without(message, self._denials)
-        if (rule := self.named_in(message)) or not self._by_meaning:
-            return rule
+        named = self.named_in(message)
+        # Of two rules that both fit, the one that is written first speaks.
+        earlier = [rule for rule in self.rules[: self.rules.index(named) if named else None] if rule.examples]
+        if not earlier:
+            return named
         # An emergency is often told in passing, and the rest of the message then hides it.
-        parts = _parts(message) if isinstance(self._by_meaning[0], Urgent) else [message]
+        parts = _parts(message) if isinstance(earlier[0], Urgent) else [message]
         vectors = np.array(await asyncio.gather(*map(embedder.embed_question, parts)))
-        for rule in self._by_meaning:
+        for rule in earlier:
             if await self._is_meant(rule, vectors, embedder):
                 return rule
-        return None
+        return named
 
     async def _is_meant(self, rule: Rule, parts: Vectors, embedder: Embedder) -> bool:
         if rule not in self._vectors:

@@ -248,5 +248,5 @@ def _as_reply(result: object) -> str | Reply:
     if isinstance(result, str | Reply):
         return result
     if result is None:
-        return "Done."
+        return ""
     return to_json(result, fallback=str).decode().strip('"')

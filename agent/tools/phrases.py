@@ -1,93 +1,84 @@
-"""A tool and its arguments in English: what to ask, and how to say a value back."""
+"""A tool and its arguments in words: what to ask, and how to say a value back."""
 
 import re
-from collections.abc import Sequence
-from datetime import date, time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime, time
+from typing import Any
 
-from agent.language.en import messages
+from babel import Locale
+from pydantic_core import ErrorDetails
+
+from agent.language.catalogue import Catalogue
+from agent.language.en.when import When
 from agent.tools.arguments import Argument, ArgumentKind, arguments_of, in_words
 from agent.tools.decorator import Tool
 
-_LISTED_CHOICES = 6
+LISTED_CHOICES = 6
 _LISTED_TOOLS = 4
-_HINTS = {
-    ArgumentKind.BOOLEAN: "Please say yes or no.",
-    ArgumentKind.INTEGER: "I need a whole number.",
-    ArgumentKind.NUMBER: "I need a number.",
-    ArgumentKind.DATE: "I need a day, such as Tuesday or the 3rd of May.",
-    ArgumentKind.TIME: "I need a time, such as half past two.",
-    ArgumentKind.POSTCODE: "I need the whole postcode. You can spell it out.",
-    ArgumentKind.EMAIL: "I need the whole address. You can spell it out.",
-    ArgumentKind.PHONE: "I need the whole number, with its area code.",
+_DAYS_WITHOUT_A_YEAR = range(-60, 300)
+_UNNAMED_MOMENTS = ("when", "on", "at", "day", "date", "time", "start")
+_PERSONAL = (ArgumentKind.POSTCODE, ArgumentKind.EMAIL, ArgumentKind.PHONE)
+_LIMITS = {
+    "less_than_equal": "value_at_most",
+    "greater_than_equal": "value_at_least",
+    "less_than": "value_below",
+    "greater_than": "value_above",
+    "string_too_long": "value_too_long",
+    "too_long": "value_too_long",
+    "string_too_short": "value_too_short",
+    "too_short": "value_too_short",
 }
 
 
-def question(argument: Argument) -> str:
+def question(argument: Argument, say: Catalogue) -> str:
     if argument.ask:
         return argument.ask
-    label = argument.label
-    if argument.kind is ArgumentKind.CHOICE:
-        listed = len(argument.choices) <= _LISTED_CHOICES
-        return f"Which {label}: {either(argument.choices)}?" if listed else f"Which {label} would you like?"
-    if argument.kind is ArgumentKind.BOOLEAN:
-        return f"{label.capitalize()}: yes or no?"
-    if argument.kind is ArgumentKind.INTEGER and label.endswith("s"):
-        return f"How many {label.removeprefix('number of ').removeprefix('num ')}?"
-    if argument.kind is ArgumentKind.TIME and label.endswith(("time", "when", "at")):
-        return "What time?"
-    if argument.kind in (ArgumentKind.DATE, ArgumentKind.DATETIME) and label in (
-        "when",
-        "on",
-        "at",
-        "day",
-        "date",
-        "time",
-        "start",
-    ):
-        return "Which day?"
-    if argument.kind is ArgumentKind.DATE and not re.search(r"date|day", label):
-        return f"What's the {label} date?"
-    personal = argument.kind in (ArgumentKind.POSTCODE, ArgumentKind.EMAIL, ArgumentKind.PHONE) or label in (
-        "name",
-        "address",
-    )
-    return f"What's {'your' if personal else 'the'} {label}?"
+    label, kind = argument.label, argument.kind
+    if kind is ArgumentKind.CHOICE and len(argument.choices) <= LISTED_CHOICES:
+        return say("ask_choice", label=label, options=say.listed([in_words(each) for each in argument.choices]))
+    if kind is ArgumentKind.CHOICE or argument.offered:
+        return say("ask_one_of_many", label=label)
+    if kind is ArgumentKind.BOOLEAN:
+        return say("ask_yes_or_no", label=label.capitalize())
+    if kind is ArgumentKind.INTEGER and _is_counted(label):
+        return say("ask_how_many", label=_counted(label))
+    if kind is ArgumentKind.TIME and label.endswith(("time", "when", "at")):
+        return say("ask_time")
+    if kind in (ArgumentKind.DATE, ArgumentKind.DATETIME) and label in _UNNAMED_MOMENTS:
+        return say("ask_day")
+    if kind is ArgumentKind.DATE and not re.search(r"date|day", label):
+        return say("ask_named_day", label=label)
+    if kind in (ArgumentKind.WHEN, ArgumentKind.BIRTH_DATE):
+        return say(f"ask_{kind}")
+    return say("ask_personal" if kind in _PERSONAL or label in ("name", "address") else "ask_other", label=label)
 
 
-def hint(argument: Argument) -> str:
+def hint(argument: Argument, say: Catalogue) -> str:
     """What would count as an answer, for a customer whose last one did not."""
     if argument.kind is ArgumentKind.CHOICE:
-        some = argument.choices[:_LISTED_CHOICES]
-        if all(in_words(choice).lower() in question(argument).lower() for choice in some):
+        some = [in_words(choice) for choice in argument.choices[:LISTED_CHOICES]]
+        if all(choice.lower() in question(argument, say).lower() for choice in some):
             return ""
-        return f"You can say {either(some)}{'' if some == argument.choices else ', among others'}."
-    return f"I need all {argument.digits} digits." if argument.digits else _HINTS.get(argument.kind, "")
+        return say(
+            "hint_choice" if len(some) == len(argument.choices) else "hint_some_choices", options=say.listed(some)
+        )
+    key = f"hint_{argument.kind}"
+    return say(key, count=argument.digits) if key in say.lines else ""
 
 
-def either(options: Sequence[object], word: str = "or") -> str:
-    *others, last = [in_words(option) for option in options]
-    return f"{', '.join(others)} {word} {last}" if others else last
-
-
-def _purpose(tool: Tool) -> str:
+def purpose(tool: Tool) -> str:
     """The first sentence of the tool's description, to follow "I can"."""
     first = " ".join(tool.description.split("\n\n")[0].split()).split(". ")[0].rstrip(".") or in_words(tool.name)
     first = first.replace("the customer's", "your").replace("the customer", "you")
     return first[0].lower() + first[1:] if not first[1:2].isupper() else first
 
 
-def abilities(tools: Sequence[Tool], *, has_knowledge: bool) -> str:
-    things = [_purpose(tool) for tool in tools if not tool.built_in][:_LISTED_TOOLS]
-    things += ["answer questions"] if has_knowledge else []
-    return f"I can {either(things)}. What would you like?" if things else messages.GO_ON
-
-
-def did_you_mean_tool(tool: Tool) -> str:
-    return f"Did you mean that you'd like me to {_purpose(tool)}?"
-
-
-def did_you_mean(what: str) -> str:
-    return f"Did you mean: {what.rstrip('?.')}?"
+def abilities(tools: Sequence[Tool], say: Catalogue, *, has_knowledge: bool) -> str:
+    things = [purpose(tool) for tool in tools if not tool.built_in][:_LISTED_TOOLS]
+    things += [say("answer_questions")] if has_knowledge else []
+    return say("abilities", things=say.listed(things)) if things else say("go_on")
 
 
 def without_verdict(answer: str) -> str:
@@ -96,52 +87,99 @@ def without_verdict(answer: str) -> str:
     return rest[0].upper() + rest[1:]
 
 
-def refusal(reason: str) -> str:
-    """A validation message, made fit to say."""
-    reason = re.sub(r"^(?:Input|String|List|Value) should", "it must", reason.removeprefix("Value error, "))
-    for written, said in (
-        ("less than or equal to", "at most"),
-        ("greater than or equal to", "at least"),
-        (r"a valid integer.*", "a whole number"),
-        (r"match pattern.*", "be in the usual form"),
-    ):
-        reason = re.sub(written, said, reason)
-    return f"Sorry, {reason.rstrip('.')}."
+def refusal(error: ErrorDetails, say: Catalogue) -> str:
+    """Why a value breaks its argument's limits."""
+    if key := _LIMITS.get(error["type"]):
+        bounds = {
+            name: each for name, each in error.get("ctx", {}).items() if name not in ("field_type", "actual_length")
+        }
+        return say(key, limit=next(iter(bounds.values())))
+    return say("value_not_whole") if error["type"].startswith("int_") else own_refusal(error["msg"], say)
 
 
-def changed(values: Sequence[object]) -> str:
-    return f"Okay, {either([_said(value) for value in values], 'and')}."
+def own_refusal(message: str, say: Catalogue) -> str:
+    """A validator's own message is written for the customer. Any other of pydantic's is not."""
+    _, marked, reason = message.partition("Value error, ")
+    return say("value_refused", reason=reason.rstrip(".")) if marked else say("value_unusable")
 
 
-def again_with(values: Sequence[object]) -> str:
-    new = either([_said(value) for value in values], "and")
-    return f"The last one has already gone through. Shall I do another, with {new}?"
-
-
-def _said(value: object) -> str:
+def said(value: Any, argument: Argument, say: Catalogue, today: date) -> str:
+    """A value, given as JSON, by itself."""
     if isinstance(value, list):
-        return either(value, "and")
+        return say.listed([said(each, argument, say, today) for each in value] or [""], "list_and")
     if isinstance(value, bool):
-        return "yes" if value else "no"
-    if re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
-        day = date.fromisoformat(str(value))
-        return f"{day:%A} {day.day} {day:%B}"
-    if re.fullmatch(r"\d\d:\d\d:00", str(value)):
-        return f"{time.fromisoformat(str(value)):%I:%M %p}".lstrip("0").lower()
-    return str(value)
+        return say("a_yes" if value else "a_no")
+    with suppress(ValueError, TypeError):
+        if argument.kind is ArgumentKind.WHEN:
+            return str(When.model_validate(value))
+        if argument.kind is ArgumentKind.TIME:
+            return _clock(time.fromisoformat(value), say)
+        if argument.kind in (ArgumentKind.DATE, ArgumentKind.DATETIME, ArgumentKind.BIRTH_DATE):
+            moment = datetime.fromisoformat(value)
+            day = _day(moment.date(), say, None if argument.kind is ArgumentKind.BIRTH_DATE else today)
+            return f"{day} {say('at_time', time=_clock(moment.time(), say))}" if ":" in value else day
+    return in_words(value) if argument.choices else str(value)
 
 
-def fixed_phrases(tools: Sequence[Tool]) -> list[str]:
-    """Most used first."""
-    arguments = [argument for tool in tools for argument in arguments_of(tool.arguments) if argument.required]
-    return [
-        *map(question, arguments),
-        messages.WELCOME,
-        messages.ANYTHING_MORE,
-        messages.NOT_CAUGHT,
-        messages.DONT_KNOW,
-        messages.TRY_AGAIN,
-        messages.GO_ON,
-        messages.HELLO,
-        messages.ROBOT,
-    ]
+def details(
+    values: Mapping[str, Any],
+    labels: Mapping[str, Any],
+    arguments: Mapping[str, Argument],
+    say: Catalogue,
+    today: date,
+) -> list[str]:
+    """For a read-back. A value is given its argument's name where it could be taken for another's."""
+    alike = Counter((each.kind, each.choices) for each in arguments.values())
+    parts = []
+    for name, argument in arguments.items():
+        if (value := values.get(name)) in (None, []):
+            continue
+        label, text = argument.label, labelled(value, labels.get(name), argument, say, today)
+        if labels.get(name):
+            parts.append(text)
+        elif isinstance(value, bool):
+            parts.append(label if value else say("without", label=label))
+        elif argument.kind is ArgumentKind.INTEGER and _is_counted(label) and value != 1:
+            parts.append(say("a_count", count=text, label=_counted(label)))
+        elif alike[argument.kind, argument.choices] > 1 or _needs_its_name(text, argument):
+            parts.append(say("a_named_value", label=label, value=text))
+        else:
+            parts.append(say("at_time", time=text) if argument.kind is ArgumentKind.TIME else text)
+    return parts
+
+
+def labelled(value: Any, label: Any, argument: Argument, say: Catalogue, today: date) -> str:
+    """In the tool's own words, if it gave any."""
+    if isinstance(value, list) and isinstance(label, list):
+        each_one = [labelled(*pair, argument, say, today) for pair in zip(value, label, strict=True)]
+        return say.listed(each_one or [""], "list_and")
+    return str(label) if label else said(value, argument, say, today)
+
+
+def fixed_phrases(tools: Sequence[Tool], say: Catalogue) -> list[str]:
+    return [question(each, say) for tool in tools for each in arguments_of(tool.arguments) if each.required]
+
+
+def _needs_its_name(text: str, argument: Argument) -> bool:
+    speaks_for_itself = (ArgumentKind.DATE, ArgumentKind.TIME, ArgumentKind.WHEN, ArgumentKind.ADDRESS)
+    return argument.kind not in speaks_for_itself and any(map(str.isdigit, text))
+
+
+def _is_counted(label: str) -> bool:
+    return label.endswith(("s", "people", "children"))
+
+
+def _counted(label: str) -> str:
+    return label.removeprefix("number of ").removeprefix("num ")
+
+
+def _day(day: date, say: Catalogue, today: date | None) -> str:
+    locale = Locale(say.language)
+    near = today is not None and (day - today).days in _DAYS_WITHOUT_A_YEAR
+    weekday, month = locale.days["format"]["wide"][day.weekday()], locale.months["format"]["wide"][day.month]
+    return say("a_day" if near else "a_day_and_year", weekday=weekday, day=day.day, month=month, year=day.year)
+
+
+def _clock(at: time, say: Catalogue) -> str:
+    key = "a_morning_time" if at.hour < 12 else "an_afternoon_time"
+    return say(key, hour=at.hour % 12 or 12, minute=f"{at.minute:02}")

@@ -81,11 +81,18 @@ class Menu:
         self._lengths = np.array([len(spelling) for spelling in self._spellings])
         self._longest = max(map(len, self._words), default=0)
 
-    def mentions(self, figures: str, asked: str | None = None) -> list[Mention]:
-        """In order. Two cover the same words only when two arguments have that same choice."""
-        return self._best_cover(self._candidates(figures, asked))
+    def mentions(self, figures: str, asked: str | None = None, *, spoken: bool = False) -> list[Mention]:
+        """In order. Two cover the same words only when two arguments have that same choice.
 
-    def _candidates(self, figures: str, asked: str | None) -> list[Mention]:
+        A recogniser writes a word that it does not know as ordinary words. So if a `spoken` answer names no choice,
+        anything that sounds like one will do, loosely.
+        """
+        found = self._candidates(figures, asked)
+        if spoken and asked and not found:
+            found = [one for one in self._candidates(figures, asked, misheard=True) if one.argument == asked]
+        return self._best_cover(found)
+
+    def _candidates(self, figures: str, asked: str | None, *, misheard: bool = False) -> list[Mention]:
         if not self._choices:
             return []
         tokens = list(_TOKEN.finditer(figures))
@@ -114,6 +121,9 @@ class Menu:
                 continue
             answers = self._choices[column][0] == asked and _stands_apart(figures, start, end)
             common = figures[start:end] in _COMMON_ANSWERS
+            if misheard and not common and "'" not in figures[start:end]:
+                found.append(Mention(*self._choices[column], start, end, length - _ERROR_COST * error, loose=True))
+                continue
             if error > _PLURAL and (
                 common or (not lone and _is_ordinary_talk(figures[start:end], self._words[column]))
             ):

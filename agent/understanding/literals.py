@@ -39,7 +39,7 @@ class Literals:
 
     def find(self, reading: Reading) -> None:
         asked, words = reading.setting.asked, reading.rest
-        mentions = self._menu.mentions(words, asked) if self._groups else []
+        mentions = self._menu.mentions(words, asked, spoken=reading.setting.spoken) if self._groups else []
         taken: set[int] = set()
         # Where two arguments have the same choice, it goes to the one that was asked for.
         for arguments in sorted(self._groups.values(), key=lambda group: all(one.name != asked for one in group)):

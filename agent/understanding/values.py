@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from agent.dialogue.commands import Clarify, RuleOut, SetValue, ValueCommand
+from agent.dialogue.form import TIME_PART, Form
 from agent.language.en.cues import Cue, cues_of, is_told, other_words, wrong_words
 from agent.language.en.pointing import passes_over, takes_any
 from agent.language.en.sentence_form import is_correction
 from agent.language.en.yes_no import opening_answer
-from agent.tools.arguments import Argument, ArgumentKind, arguments_of, in_words
+from agent.tools.arguments import Argument, ArgumentKind, in_words
 from agent.tools.decorator import Tool
 from agent.understanding.candidates import Candidate, Offers, Reading, Setting
 from agent.understanding.choosing import choose, meant
@@ -26,8 +27,6 @@ from memory.text.dates import Calendar
 
 __all__ = ["Offers", "Setting", "ValueReader"]
 
-TIME_PART = " time"
-
 _FREE_TEXT = (ArgumentKind.TEXT, ArgumentKind.NAME, ArgumentKind.ADDRESS)
 _MOMENTS = (ArgumentKind.DATE, ArgumentKind.TIME, ArgumentKind.WHEN)
 _NUMBERS = (ArgumentKind.INTEGER, ArgumentKind.NUMBER)
@@ -39,7 +38,7 @@ class ValueReader:
     def __init__(self, tool: Tool, country: str, models: SmallModels) -> None:
         """Blocks."""
         self.tool = tool
-        self.arguments = {part.name: part for whole in arguments_of(tool.arguments) for part in _parts(whole)}
+        self.arguments = Form(tool).arguments
         self._country = country
         self._verb = in_words(tool.name).partition(" ")[0]
         self._embedder = models.embedder
@@ -167,13 +166,6 @@ class ValueReader:
             return replace(command, candidates=tuple(value for value in command.candidates if value in offered))
         values = (command.value if argument.many else [command.value]) if command.value is not None else []
         return command if all(value in offered for value in values) else Clarify(command.name)
-
-
-def _parts(argument: Argument) -> list[Argument]:
-    if argument.kind is not ArgumentKind.DATETIME:
-        return [argument]
-    time = replace(argument, name=argument.name + TIME_PART, kind=ArgumentKind.TIME, ask=None, offered=False)
-    return [replace(argument, kind=ArgumentKind.DATE), time]
 
 
 def _in_doubt_if_new(command: ValueCommand, setting: Setting) -> ValueCommand:

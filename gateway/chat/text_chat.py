@@ -25,7 +25,7 @@ class TextChat:
     ) -> Reply:
         """The words go out as they are made. The whole reply acknowledges the turn, so it waits for the log."""
         reply = await self._deliver(self._conversation.begin(await self._accept(text), request=request), on_delta)
-        await self._conversation.recorder.turns_stored()
+        await self._conversation.stored()
         return reply
 
     async def close(self, reason: str) -> None:

@@ -1,27 +1,25 @@
 """A conversation's life, the same on every channel: turns are begun here, and kept here once they have been heard."""
 
-import copy
+import json
 import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from agent.brains.protocol import Exchange, ToolCall
 from agent.cards import PART_OF_CARD, Cards
-from agent.language.en import messages
+from agent.dialogue.advance import next_turn
+from agent.dialogue.commands import DropAll, Wait
+from agent.dialogue.lines import line
+from agent.dialogue.state import DialogueState
+from agent.dialogue.stored import StoredDialogue
+from agent.dialogue.tasks.offer import ModelQuestion
+from agent.dialogue.tasks.tool import ToolTask
+from agent.flows import statements
 from agent.reply import Answer, End, Expectation, Reply
 from agent.responder import Responder
-from agent.state import (
-    ConversationContext,
-    DialogueState,
-    Outcome,
-    PendingToolCall,
-    ResumePending,
-    ScriptedReply,
-    TurnContext,
-)
+from agent.turn_context import Commands, ConversationContext, TurnContext
 from agent.write_keys import WriteKeys
 from gateway.channel import Arrival, Request, TranscriptLine
 from gateway.conversation.greetings import Opening, after_failed_transfer
@@ -29,10 +27,12 @@ from gateway.conversation.history import GateLevel, History, ShownTranscript
 from gateway.conversation.log_entries import gate_record, log_entry, turn_kind
 from gateway.conversation.observer import Observer, report_turn
 from gateway.conversation.protocols import Cue
+from gateway.conversation.resuming import taken_up, to_store
 from gateway.conversation.turn import LiveTurn
 from gateway.conversation.untold_writes import UntoldWrites
 from gateway.tenant import Tenant, VoiceProfile
 from memory.conversation_log.store import LogEntry, strike_out
+from memory.live.dialogue_store import DialogueStore
 from memory.live.identity import Identity
 from memory.live.record_access import RecordAccess
 from memory.live.recorder import ConversationRecorder
@@ -43,7 +43,8 @@ MAX_TURNS = 500
 SPOKEN_SETTLE_S = 0.012
 WRITTEN_SETTLE_S = 0.25
 """How long a turn lets memory catch up before it goes on without."""
-_CUES = {"idle": messages.STILL_THERE, "goodbye": messages.NOBODY_THERE, "not_heard": messages.NOT_HEARD}
+_CUES = {"idle": "still_there", "goodbye": "nobody_there", "not_heard": "not_heard"}
+_OVER_FOR_GOOD = ("customer_ended", "agent_ended")
 
 
 class Conversation(VoiceProfile):
@@ -73,11 +74,13 @@ class Conversation(VoiceProfile):
             StepUp(memory, identity, self.recorder, arrival.source),
             RecordAccess(memory, identity, self.recorder, channel.name),
             WriteKeys(memory, identity, self.recorder),
-            *(channel.name, channel.spoken),
+            *(channel.name, channel.spoken, self._checkpoint),
         )
         self._state = DialogueState()
-        self._notes: dict[str, Any] = {}
-        self._brain_expects = Expectation()
+        self._cards = Cards()
+        self._lost_task = False
+        """One was given up, and the customer has not been told."""
+        self._store: DialogueStore | None = None
         self._unheard_calls: tuple[ToolCall, ...] = ()
         self._untold = UntoldWrites(tenant.tools, self._conversation_context.write_keys)
         self._gate_level = GateLevel.of(identity)
@@ -91,6 +94,32 @@ class Conversation(VoiceProfile):
     def erased(self) -> bool:
         return self._identity.erased
 
+    @property
+    def stored_dialogue(self) -> StoredDialogue | None:
+        return to_store(self._state, self._conversation_context)
+
+    @property
+    def has_business(self) -> bool:
+        return self._state.has_business or self.expecting.answer not in (Answer.OPEN, Answer.YES_NO)
+
+    def take_up(self, stored: StoredDialogue) -> None:
+        state = taken_up(stored, self._conversation_context)
+        self._state, self._lost_task = state or DialogueState(), state is None
+
+    async def keep_dialogue_in_redis(self, *, resumed: bool) -> None:
+        """For a chat. A thread's is stored with its reply, and a call ends with its node."""
+        self._store = DialogueStore(self._tenant.memory.stores.redis, self._tenant.memory.tenant, self.id)
+        if resumed and (text := await self._store.read()):
+            stored = StoredDialogue.read(json.loads(text))
+            if stored.next_turn == self.recorder.next_turn or stored.is_mid_write:
+                self.take_up(stored)
+
+    async def stored(self) -> None:
+        """Return once the turns so far, and any open question, would survive this node."""
+        await self.recorder.turns_stored()
+        if self._store:
+            await self._store.written()
+
     def begin(
         self,
         text: str,
@@ -99,59 +128,48 @@ class Conversation(VoiceProfile):
         keypad: bool = False,
         spoken: bool = False,
         request: Request | None = None,
+        instead: Commands | None = None,
     ) -> LiveTurn:
-        """`spoken`: said aloud, on a channel that is otherwise written."""
+        """`spoken`: said aloud, on a channel that is otherwise written. `instead`: of reading the words."""
         for_operator = self.taken_over
         question = next((each.agent for each in reversed(self.history.exchanges) if each.agent), "")
-        text, cards = self._state.cards.hear(text, self.recorder.next_turn, question)
+        text, cards = self._cards.hear(text, self.recorder.next_turn, question)
 
-        async def decide(context: TurnContext, responder: Responder) -> Outcome:
-            if len(context.history) >= MAX_TURNS:
+        async def decide(context: TurnContext, responder: Responder) -> Commands | None:
+            if limit := self._limit_reached():
                 context.action = End()
-                return ScriptedReply(
-                    f"This conversation has reached its limit of {MAX_TURNS} turns. {messages.GOODBYE}"
-                )
-            if self.recorder.full:
-                context.action = End()
-                return ScriptedReply(f"{messages.STORE_DOWN} {messages.GOODBYE}")
-            if time.monotonic() > self.ends_at:
-                context.action = End()
-                return ScriptedReply(
-                    f"This call has reached its time limit. Please ring again to go on. {messages.GOODBYE}"
-                )
+                return [DropAll(quietly=True), *limit, line("goodbye")]
             if for_operator:
-                responder.notes.clear()
-                return ScriptedReply("")
+                return [DropAll(quietly=True)]
             settle_s = SPOKEN_SETTLE_S if context.conversation.spoken else WRITTEN_SETTLE_S
             await self._identity.settle(settle_s, text, self._conversation_context.channel)
             context.settled_at, context.search_missed = time.monotonic(), self._identity.search.missed
-            self._narrow(context, responder)
+            self._narrow(context)
             for part in cards.exposed:
                 self.history.strike_out(part.words, PART_OF_CARD)
                 context.history = self.history.exchanges
             responder.untold = self._untold.requests
-            if PART_OF_CARD in text and self.expecting.answer is Answer.DIGITS and not context.state.question:
-                return ScriptedReply(messages.REST_OF_CARD, expecting=self.expecting)
-            if request:
-                context.state.question, context.state.pending_call = None, PendingToolCall(text, request, direct=True)
-                responder.notes.clear()
-                return ResumePending()
-            return await responder.decide(self._brain_expects)
+            if self._lost_task:
+                responder.say_first(line("lost_task"))
+            for_a_tool = isinstance(context.state.top, ToolTask | ModelQuestion)
+            if PART_OF_CARD in text and self.expecting.answer is Answer.DIGITS and for_a_tool:
+                return [line("rest_of_card"), Wait()]
+            return statements.run(context, request) if request else instead
 
         return self._start(text, decide, cards, held=held, keypad=keypad, spoken=spoken)
 
     def cue(self, cue: Cue) -> LiveTurn:
-        async def decide(context: TurnContext, responder: Responder) -> Outcome:
-            self._narrow(context, responder)
+        async def decide(context: TurnContext, responder: Responder) -> Commands | None:
+            self._narrow(context)
             if cue == "greeting":
                 opening = await self._opening(context)
-                return ScriptedReply("") if self.taken_over else opening
+                return [DropAll(quietly=True)] if self.taken_over else opening
             if cue == "transfer_failed":
                 return await after_failed_transfer(context)
             context.action = End() if cue == "goodbye" else None
-            return ScriptedReply(_CUES[cue])
+            return [line(_CUES[cue]), Wait()]
 
-        return self._start("", decide, replace(self._state.cards, exposed=()), aside=cue in _CUES)
+        return self._start("", decide, replace(self._cards, exposed=()), aside=cue in _CUES)
 
     def add_operator_reply(self, text: str) -> None:
         """So that the brain knows of it once the conversation is handed back. It is already in the log."""
@@ -170,13 +188,17 @@ class Conversation(VoiceProfile):
         try:
             if self._turn:
                 await self._turn.finish()
+            if self._store and (reason in _OVER_FOR_GOOD or self.erased):
+                self._store.write(None)
         finally:
             self.recorder.end(reason)
+        if self._store:
+            await self._store.written()
 
     def _start(
         self,
         text: str,
-        decide: Callable[[TurnContext, Responder], Awaitable[Outcome]],
+        decide: Callable[[TurnContext, Responder], Awaitable[Commands | None]],
         cards: Cards,
         *,
         held: bool = False,
@@ -193,13 +215,14 @@ class Conversation(VoiceProfile):
             conversation_context,
             text,
             tenant.memory.now(),
-            replace(self._state, cards=cards),
+            self._state if aside else next_turn(self._state),
             self.history.exchanges,
+            cards,
             keypad,
         )
         if not held:
             context.released.set()
-        responder = Responder(context, tenant.brain, tenant.tools, copy.deepcopy(self._notes), self._unheard_calls)
+        responder = Responder(context, tenant.brain, tenant.forms, self._unheard_calls)
 
         def keep(turn: LiveTurn, heard: str | None, timings_ms: Mapping[str, float]) -> None:
             if not aside:
@@ -207,29 +230,49 @@ class Conversation(VoiceProfile):
                 self._untold.note(turn, heard)
                 self._strike_out_card(cards)
             self._record(turn, heard, timings_ms, for_operator)
+            self._write_dialogue(self._state)
 
         self._turn = LiveTurn(context, responder, lambda: decide(context, responder), keep)
         return self._turn
 
-    def _narrow(self, context: TurnContext, responder: Responder) -> None:
+    def _limit_reached(self) -> Commands:
+        if len(self.history.exchanges) >= MAX_TURNS:
+            return [line("too_many_turns", turns=MAX_TURNS)]
+        if self.recorder.full:
+            return [line("store_down")]
+        return [line("out_of_time")] if time.monotonic() > self.ends_at else []
+
+    def _narrow(self, context: TurnContext) -> None:
+        """A task may hold what the gate let through, so it goes with the history."""
         self._gate_level = GateLevel.of(self._identity)
         if self.history.narrow_to(self._gate_level):
             context.history = self.history.exchanges
-            self._notes.clear()
-            responder.notes.clear()
+            self._lost_task |= self._state.has_business
+            self._state = context.state = DialogueState(asked=self._state.asked)
             self._unheard_calls, self._untold.requests = (), []
 
     def _carry_on_from(self, turn: LiveTurn, heard: str | None) -> None:
-        context, responder = turn.context, turn.responder
-        self._state, self._notes, self.expecting = context.state, responder.notes, responder.expecting
-        self._brain_expects = responder.turn.expecting if responder.turn else Expectation()
+        context, question = turn.context, turn.responder.question
+        self._cards, self.expecting = context.cards, turn.responder.expecting
+        self._lost_task &= not turn.said
         self._unheard_calls = tuple(context.calls) if heard is not None else ()
         self.said_goodbye = isinstance(context.action, End) and heard is None
-        question = context.state.question
         unheard = len(turn.text) - len(heard) if heard is not None else 0
-        context.state.question_heard = question is None or (
-            question.text in turn.text and unheard <= len(question.text) / 2
-        )
+        if question == "" and context.state.question == self._state.question:
+            was_heard = self._state.heard
+        else:
+            was_heard = question is not None and unheard <= len(question) / 2
+        self._state = context.state.model_copy(update={"heard": was_heard})
+
+    async def _checkpoint(self, state: DialogueState) -> None:
+        if self._store:
+            self._write_dialogue(state)
+            await self._store.written()
+
+    def _write_dialogue(self, state: DialogueState) -> None:
+        if self._store and not self.recorder.superseded:
+            stored = to_store(state, self._conversation_context)
+            self._store.write(stored.model_dump_json() if stored else None)
 
     def _strike_out_card(self, cards: Cards) -> None:
         for part in cards.exposed:

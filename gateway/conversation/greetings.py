@@ -4,44 +4,50 @@ import re
 from collections.abc import Awaitable, Callable
 
 from agent.brains.protocol import Exchange
-from agent.flows.collect_name import ask_who_answered
+from agent.dialogue.effects import Close
+from agent.dialogue.lines import line, verbatim
+from agent.dialogue.state import Start
+from agent.dialogue.tasks.introduction import CallBack
 from agent.flows.hand_off import offer_message
 from agent.flows.recall import changes_since
-from agent.flows.yes_no import after
 from agent.guardrails.notices import with_notice
-from agent.language.en import messages
-from agent.state import ScriptedReply, TurnContext
+from agent.turn_context import Commands, TurnContext
 from memory.conversation_log.store import Earlier, LogEntry
 from memory.live.identity import Identity
 
-Opening = Callable[[TurnContext], Awaitable[ScriptedReply]]
+Opening = Callable[[TurnContext], Awaitable[Commands]]
 
 
-async def greeting(context: TurnContext) -> ScriptedReply:
+async def greeting(context: TurnContext) -> Commands:
+    return [verbatim(_greeting(context))]
+
+
+def without_questions(context: TurnContext) -> str:
+    """The greeting, for where something else follows it."""
+    return re.sub(r"[^.!?]*\?", "", _greeting(context)).strip()
+
+
+def _greeting(context: TurnContext) -> str:
     """By name, if the gate is open."""
-    text, identity = _with_notices(context), context.conversation.identity
+    definition, identity = context.conversation.definition, context.conversation.identity
+    text = with_notice(definition.greeting, definition.transcription_notice if context.conversation.spoken else "")
     name = identity.disclose(identity.decide()).name
     if not name:
-        return ScriptedReply(text)
+        return text
     words = name.partition(",")[2].split() or name.split()
     first = " ".join(words) if words[0].rstrip(".").lower() in ("mr", "mrs", "ms", "miss", "mx", "dr") else words[0]
-    hello = re.match(r"(?:hello|hi|hey|good \w+)(?=[,.!])", text, re.IGNORECASE)
-    return ScriptedReply(f"{hello[0]} {first}{text[hello.end() :]}" if hello else f"Welcome back, {first}. {text}")
+    if hello := re.match(r"(?:hello|hi|hey|good \w+)(?=[,.!])", text, re.IGNORECASE):
+        return f"{hello[0]} {first}{text[hello.end() :]}"
+    return f"{definition.messages('greeting_by_name', name=first)} {text}"
 
 
-def _with_notices(context: TurnContext) -> str:
-    definition = context.conversation.definition
-    return with_notice(definition.greeting, definition.transcription_notice if context.conversation.spoken else "")
-
-
-async def after_failed_transfer(context: TurnContext) -> ScriptedReply:
-    return after(messages.NO_ANSWER, offer_message(context))
+async def after_failed_transfer(context: TurnContext) -> Commands:
+    return offer_message("no_answer", context)
 
 
 def calling_back(reason: str) -> Opening:
-    async def opening(context: TurnContext) -> ScriptedReply:
-        statements = re.sub(r"[^.!?]*\?", "", _with_notices(context)).strip()
-        return after(statements, ask_who_answered(reason))
+    async def opening(context: TurnContext) -> Commands:
+        return [verbatim(without_questions(context)), Start(CallBack(reason=reason))]
 
     return opening
 
@@ -63,20 +69,27 @@ def repeatable(earlier: Earlier, identity: Identity) -> list[LogEntry]:
 
 
 def taking_up(earlier: Earlier, restore: Callable[[Exchange], None]) -> Opening:
-    """Records are read again. What was said of one that has changed is not shown to the brain, and neither is
-    anything that was recalled: the gate decides that afresh.
-    """
+    """A question that was open is put again."""
 
-    async def opening(context: TurnContext) -> ScriptedReply:
-        changes = await changes_since(context, earlier)
-        for turn in repeatable(earlier, context.conversation.identity):
-            if (turn.kind == "talk" or turn.operator) and not changes.keys() & set(turn.record_references):
-                restore(Exchange(turn.customer_text, turn.agent_text))
-        context.recalled = bool(changes)
-        context.references += changes
-        return ScriptedReply(" ".join(["Welcome back.", *changes.values(), messages.HOW_CAN_I_HELP]))
+    async def opening(context: TurnContext) -> Commands:
+        return [line("welcome_back"), verbatim(await take_up(context, earlier, restore)), Close("how_can_i_help")]
 
     return opening
+
+
+async def take_up(context: TurnContext, earlier: Earlier, restore: Callable[[Exchange], None]) -> str:
+    """Give the brain what still holds of the earlier turns, and say what has become of the records in them.
+
+    What was said of a record that has changed is not shown to the brain, and neither is anything that was recalled:
+    the gate decides that afresh.
+    """
+    changes = await changes_since(context, earlier)
+    for turn in repeatable(earlier, context.conversation.identity):
+        if (turn.kind == "talk" or turn.operator) and not changes.keys() & set(turn.record_references):
+            restore(Exchange(turn.customer_text, turn.agent_text))
+    context.recalled = bool(changes)
+    context.references += changes
+    return " ".join(changes.values())
 
 
 def _refuses(identity: Identity) -> bool:

@@ -3,20 +3,20 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
-from agent.language.en import messages
+from agent.dialogue.state import DialogueState
+from agent.render import with_attachments
 from agent.reply import Action, Reply
-from agent.responder import Responder
+from agent.responder import Opening, Responder
 from agent.safe_errors import where
-from agent.state import Outcome, TurnContext
+from agent.turn_context import TurnContext
 from gateway.channel import TranscriptLine
 
 log = logging.getLogger(__name__)
 
-MAX_REPLY_CHARACTERS = 50_000
+_MOST_BUTTONS = 6
 
 
 class LiveTurn:
@@ -24,14 +24,13 @@ class LiveTurn:
         self,
         context: TurnContext,
         responder: Responder,
-        decide: Callable[[], Awaitable[Outcome]],
+        opening: Opening,
         keep: Callable[["LiveTurn", str | None, Mapping[str, float]], None],
     ) -> None:
         self.context = context
         self.responder = responder
         self.said = context.text
         """The customer's words in this turn. The context's change when an earlier request is taken up again."""
-        self.text = ""
         self.whole = False
         """The reply has been made to its end."""
         self._keep = keep
@@ -39,8 +38,8 @@ class LiveTurn:
         self._first_words_ms = 0.0
         self._more = asyncio.Event()
         self._over = False
-        self._deciding = asyncio.ensure_future(decide())
-        self._task = asyncio.create_task(self._run())
+        responder.on_text = self._grown
+        self._task = asyncio.create_task(self._run(opening))
         self._task.add_done_callback(lambda _: self._more.set())
 
     async def __aiter__(self) -> AsyncIterator[str]:
@@ -54,25 +53,24 @@ class LiveTurn:
                 yield piece
 
     @property
+    def text(self) -> str:
+        return self.responder.text
+
+    @property
     def action(self) -> Action | None:
         return self.context.action
 
     @property
     def waiting_on_tool(self) -> bool:
-        return self.responder.runner.running is not None and not self.responder.runner.running.done()
+        return self.responder.tools.busy
 
     @property
     def reply(self) -> Reply:
-        parts, turn = self.context.attachments, self.responder.turn
-        sources = tuple(link for link in (turn.sources if turn else ()) if link.url)
-        options = self.responder.expecting.options
-        return Reply(
-            self.text,
-            links=(*(link for part in parts for link in part.links), *sources),
-            cards=tuple(card for part in parts for card in part.cards),
-            files=tuple(file for part in parts for file in part.files),
-            choices=tuple(choice for part in parts for choice in part.choices)
-            or (options if len(options) <= 6 else ()),
+        reply, options = with_attachments(self.text, self.context.attachments), self.responder.expecting.options
+        return replace(
+            reply,
+            links=(*reply.links, *(link for link in self.responder.sources if link.url)),
+            choices=reply.choices or (options if len(options) <= _MOST_BUTTONS else ()),
         )
 
     def transcript_line(self, heard: str | None = None) -> TranscriptLine:
@@ -88,7 +86,8 @@ class LiveTurn:
         if self.context.committed:
             return False
         self._over = True
-        await self._stop(self._task, self._deciding, self.responder.runner.running)
+        if self._task.cancel():
+            await asyncio.wait([self._task])
         return True
 
     async def finish(self, heard: str | None = None, timings_ms: Mapping[str, float] | None = None) -> None:
@@ -96,30 +95,24 @@ class LiveTurn:
             return
         self._over = True
         try:
-            await self._stop(self._task)
-            if under_way := [work for work in (self._deciding, self.responder.runner.running) if work]:
-                await asyncio.wait(under_way)
+            self.responder.interrupt()
+            await asyncio.wait([self._task])
         finally:
             total_ms = (time.monotonic() - self.started_at) * 1000
             self._keep(self, heard, timings_ms or {"first_words": self._first_words_ms, "total": total_ms})
 
-    async def _run(self) -> None:
+    async def _run(self, opening: Opening) -> None:
+        context = self.context
         try:
-            async for piece in self.responder.reply(await asyncio.shield(self._deciding)):
-                self._add(piece)
-                if len(self.text) > MAX_REPLY_CHARACTERS:
-                    break
-            self.whole = True
+            await self.responder.reply(opening)
+            self.whole = not self.responder.interrupted
         except Exception as error:
-            log.error("A turn of conversation %s failed: %s", self.context.conversation.recorder.id, where(error))
-            self._add(f" {messages.FAULT}" if self.text else messages.FAULT)
+            log.error("A turn of conversation %s failed: %s", context.conversation.recorder.id, where(error))
+            # The task that failed would only fail again.
+            context.state = DialogueState(asked=context.state.asked)
+            self.responder.text = f"{self.text} {context.conversation.say('fault')}".strip()
+            self._grown()
 
-    def _add(self, piece: str) -> None:
+    def _grown(self) -> None:
         self._first_words_ms = self._first_words_ms or (time.monotonic() - self.started_at) * 1000
-        self.text += piece
         self._more.set()
-
-    @staticmethod
-    async def _stop(*work: asyncio.Future[Any] | None) -> None:
-        if unfinished := [each for each in work if each and each.cancel()]:
-            await asyncio.wait(unfinished)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
-from agent.language.en.messages import ATTACHMENT, ATTACHMENT_TOO, EMPTY, TOO_LONG, VOICE_NOTE
 from gateway.channel import SendFailed
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Messenger
 from gateway.messaging.encryption import unseal
@@ -29,6 +28,7 @@ async def read(
     tenant: Tenant, messenger: Messenger, messages: Sequence[InboxMessage], transcribe: Transcriber
 ) -> MessageText:
     words, logged, apologies = [], [], []
+    say = tenant.definition.messages
     for message in messages:
         heard = await _hear(tenant, messenger, message.voice_note, transcribe) if message.voice_note else ""
         text = f"{await unseal(tenant.memory, message)}\n{heard}".strip()
@@ -36,16 +36,16 @@ async def read(
         logged.append(text)
         if message.voice_note and not heard:
             logged.append("[voice note]")
-            apologies.append(VOICE_NOTE.format(minutes=MAX_SECONDS // 60))
+            apologies.append(say("voice_note", minutes=MAX_SECONDS // 60))
         if message.attachment:
             logged.append("[attachment]")
     whole = "\n".join(filter(None, words))
     if len(whole) > MAX_TEXT_CHARACTERS:
-        apologies.append(TOO_LONG.format(characters=MAX_TEXT_CHARACTERS))
+        apologies.append(say("too_long", characters=f"{MAX_TEXT_CHARACTERS:,}"))
     if any(message.attachment for message in messages):
-        apologies.append(ATTACHMENT_TOO if whole else ATTACHMENT)
+        apologies.append(say("attachment_too" if whole else "attachment"))
     if not whole and not apologies:
-        apologies.append(EMPTY)
+        apologies.append(say("empty"))
     return MessageText(whole[:MAX_TEXT_CHARACTERS], "\n".join(filter(None, logged)), list(dict.fromkeys(apologies)))
 
 

@@ -1,7 +1,6 @@
 """The conversation that each of this node's threads is having, from its first message until it goes quiet."""
 
 import asyncio
-import re
 import secrets
 import time
 from dataclasses import dataclass, replace
@@ -10,16 +9,17 @@ from datetime import timedelta
 from pydantic import TypeAdapter
 
 from agent.brains.protocol import Exchange
-from agent.language.en import messages
-from agent.state import ScriptedReply, TurnContext
+from agent.dialogue.commands import Wait
+from agent.dialogue.lines import verbatim
+from agent.dialogue.stored import StoredDialogue
+from agent.turn_context import Commands, TurnContext
 from gateway.channel import AccountHandle, Arrival, CallerId, Channel
 from gateway.conversation import greetings
 from gateway.conversation.conversation import Conversation
 from gateway.conversation.history import GateLevel
-from gateway.messaging.saved_state import SavedState
 from gateway.node import RESUMED_TURNS, SIGN_IN_S, Node
 from gateway.tenant import Tenant
-from memory.conversation_log.store import Earlier, earlier_conversation
+from memory.conversation_log.store import earlier_conversation
 from memory.errors import StoreUnavailable
 from memory.live.identity import Identity
 from memory.queues.inbox import ThreadLease
@@ -39,8 +39,6 @@ class Thread:
     """The latest that this conversation has served."""
     storing: asyncio.Task[None]
     greeted: bool = False
-    saved_state: SavedState | None = None
-    """Where to go on from, in a conversation that has just been opened again."""
     operators_only: bool = False
     """It was opened again only because an operator has it. Once they hand it back, a new one begins."""
     operator_replies: int = 0
@@ -111,10 +109,13 @@ class Threads:
         # A number or a mailbox can change hands, so a stranger's conversation is taken up only if it was cut short.
         goes_on = earlier is not None and claim.still_open and (theirs or not earlier.confirmed)
 
-        async def opening(context: TurnContext) -> ScriptedReply:
-            changes = await _take_up(context, earlier, conversation) if earlier and (theirs or goes_on) else ""
-            greeting = "" if claim.still_open else re.sub(r"[^.!?]*\?", "", (await greetings.greeting(context)).text)
-            return ScriptedReply(f"{greeting.strip()} {changes}".strip())
+        def restore(exchange: Exchange) -> None:
+            conversation.history.add(exchange, [GateLevel.of(identity)], recalled=False)
+
+        async def opening(context: TurnContext) -> Commands:
+            changes = await greetings.take_up(context, earlier, restore) if earlier and (theirs or goes_on) else ""
+            greeting = "" if claim.still_open else greetings.without_questions(context)
+            return [verbatim(greeting), verbatim(changes), Wait()]
 
         same_id = claim.conversation_id if earlier and (goes_on or earlier.taken_over) else None
         conversation = Conversation(tenant, arrival, identity, same_id or secrets.token_hex(16), opening)
@@ -125,15 +126,5 @@ class Threads:
         thread.operators_only = bool(same_id) and not (goes_on or theirs)
         thread.operator_replies = claim.operator_replies if same_id else 0
         if claim.saved_state and claim.still_open:
-            thread.saved_state = SavedState.model_validate(claim.saved_state) if goes_on else SavedState.lost()
+            conversation.take_up(StoredDialogue.read(claim.saved_state) if goes_on else StoredDialogue(dialogue=None))
         return thread
-
-
-async def _take_up(context: TurnContext, earlier: Earlier, conversation: Conversation) -> str:
-    """Give the brain what still holds of the earlier turns, and say what has become of the records in them."""
-
-    def restore(exchange: Exchange) -> None:
-        conversation.history.add(exchange, [GateLevel.of(context.conversation.identity)], recalled=False)
-
-    said = await greetings.taking_up(earlier, restore)(context)
-    return said.text.removeprefix("Welcome back.").removesuffix(messages.HOW_CAN_I_HELP).strip()

@@ -11,18 +11,18 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
+from agent.dialogue.commands import DropAll, Wait
+from agent.dialogue.lines import verbatim
+from agent.dialogue.stored import StoredDialogue
 from agent.flows.tool_runner import announce_unknown_outcome
-from agent.language.en import messages
-from agent.language.en.messages import FAULT
 from agent.render import as_text
 from agent.reply import End
-from agent.state import Outcome, ScriptedReply, TurnContext
+from agent.turn_context import Commands
 from agent.write_keys import Step
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Outgoing
 from gateway.conversation.turn import LiveTurn
 from gateway.messaging.message_text import MessageText, Transcriber, read
 from gateway.messaging.outbox import Messengers, Outbox
-from gateway.messaging.saved_state import SavedState
 from gateway.messaging.threads import Key, Thread, Threads
 from gateway.tenant import Tenant
 from memory.errors import StoreUnavailable
@@ -60,9 +60,10 @@ class TurnRunner:
         try:
             await _catch_up(tenant, thread, claim)
             turn, text = await self._answer(tenant, thread, claim)
-            saved_state, ended = SavedState.of(turn), isinstance(turn.action, End)
-            open_for = self.quiet * (0 if ended or thread.operators_only else PATIENCE if saved_state else 1)
-            waiting = await self._settle(tenant, thread, text, open_for, saved_state)
+            dialogue, ended = thread.conversation.stored_dialogue, isinstance(turn.action, End)
+            patience = PATIENCE if thread.conversation.has_business else 1
+            open_for = self.quiet * (0 if ended or thread.operators_only else patience)
+            waiting = await self._settle(tenant, thread, text, open_for, dialogue)
         except Exception:
             await self.threads.close(key, "fault")
             raise
@@ -72,31 +73,27 @@ class TurnRunner:
         return bool(waiting)
 
     async def _answer(self, tenant: Tenant, thread: Thread, claim: ThreadLease) -> tuple[LiveTurn, str]:
-        conversation, greeting = thread.conversation, ""
+        conversation, greeting, say = thread.conversation, "", tenant.definition.messages
         if not thread.greeted:
             greeting, thread.greeted = (await _finished(conversation.cue("greeting"))).text, True
-        if claim.begun_tool or _out_of_tries(claim):
+        if given_up := claim.begun_tool or _out_of_tries(claim):
             reading = await _given_up(tenant, thread, claim)
         else:
             messenger = self.messengers[tenant.definition.name][claim.channel]
             reading = await read(tenant, messenger, claim.messages, self.transcribe)
         # A turn's work starts at the next await, so all of this is in place by then.
-        turn = conversation.begin(reading.words)
+        apology: Commands = [DropAll(quietly=True) if given_up else Wait(), verbatim(" ".join(reading.apologies))]
+        turn = conversation.begin(reading.words, instead=None if reading.words else apology)
         turn.said = reading.logged if turn.said == reading.words else turn.said
-        turn.responder.runner.before_write = partial(_begin_tool, tenant, claim)
-        if not reading.words:
-            turn.responder.first_look = partial(_apologise, " ".join(reading.apologies))
-        elif thread.saved_state:
-            turn.responder.first_look = partial(thread.saved_state.go_on, turn.responder)
-        thread.saved_state = None
+        turn.responder.tools.before_write = partial(_begin_tool, tenant, claim)
         await _finished(turn)
         if conversation.taken_over:
             return turn, ""
-        paragraphs = [greeting, as_text(turn.reply), *(reading.apologies if reading.words else ())]
-        return turn, "\n\n".join(filter(None, paragraphs)).strip() or FAULT
+        paragraphs = [greeting, as_text(turn.reply, say), *(reading.apologies if reading.words else ())]
+        return turn, "\n\n".join(filter(None, paragraphs)).strip() or say("fault")
 
     async def _settle(
-        self, tenant: Tenant, thread: Thread, text: str, open_for: timedelta, saved_state: SavedState | None
+        self, tenant: Tenant, thread: Thread, text: str, open_for: timedelta, dialogue: StoredDialogue | None
     ) -> int | None:
         """It waits out an outage, since the turn may not be one that can be taken again."""
         name, claim, conversation_id = tenant.definition.name, thread.claim, thread.conversation.id
@@ -104,7 +101,7 @@ class TurnRunner:
             *("", claim.sender, text.replace("\0", " ").encode(errors="replace").decode(), claim.messages[-1].route),
             *(conversation_id, [message.message_id for message in claim.messages]),
         )
-        place = saved_state.model_dump(mode="json", exclude_defaults=True) if saved_state else None
+        place = dialogue.model_dump(mode="json") if dialogue else None
 
         def transaction() -> AbstractAsyncContextManager[Transaction]:
             if _out_of_tries(claim):  # Writing its log may be what fails.
@@ -147,10 +144,10 @@ async def _catch_up(tenant: Tenant, thread: Thread, claim: ThreadLease) -> None:
 async def _given_up(tenant: Tenant, thread: Thread, claim: ThreadLease) -> MessageText:
     said = "\n".join(message.text for message in claim.messages)
     if not claim.begun_tool:
-        return MessageText("", said, [FAULT])
+        return MessageText("", said, [tenant.definition.messages("fault")])
     recorder = thread.conversation.recorder
     await announce_unknown_outcome(tenant.notifier, recorder, tenant.definition.name, claim.channel, claim.begun_tool)
-    return MessageText("", said, [messages.CUT_OFF])
+    return MessageText("", said, [tenant.definition.messages("cut_off")])
 
 
 async def _begin_tool(tenant: Tenant, claim: ThreadLease, tool: str, along_with: Step) -> None:
@@ -162,12 +159,6 @@ async def _begin_tool(tenant: Tenant, claim: ThreadLease, tool: str, along_with:
 
     if not await tenant.memory.stores.database.through_outage(tenant.definition.name, begin):
         raise StoreUnavailable("The thread has passed to another node, or has been erased.")
-
-
-async def _apologise(text: str, context: TurnContext) -> Outcome:
-    """A question that was open stays open."""
-    question = context.state.question
-    return ScriptedReply(text, question.then, question.expecting) if question and question.text else ScriptedReply(text)
 
 
 async def _finished(turn: LiveTurn) -> LiveTurn:

@@ -7,7 +7,7 @@ from memory.customers.attempt_limits import forget_subjects
 from memory.customers.audit import audit
 from memory.customers.change_notices import touch
 from memory.customers.profiles import get_customer, no_such_customer
-from memory.recall.pack import drop_pack
+from memory.recall.pack import dialogue_key, drop_pack, redis_faults
 from memory.records.crm_removals import queue_erasure
 from memory.stores.database import Transaction
 from memory.text.name_matching import is_name
@@ -44,7 +44,7 @@ async def reset_memory(tx: Transaction, redis: Redis, tenant: str, customer_id: 
 async def forget(tx: Transaction, redis: Redis, tenant: str, customer_id: str, by: str = "operator") -> None:
     """Remove the customer, and the log of every conversation that was or may have been theirs."""
     await _lock(tx, redis, tenant, customer_id)
-    await _erase_traces(tx, customer_id)
+    await _erase_traces(tx, redis, tenant, customer_id)
     await queue_erasure(tx, customer_id)
     await tx.execute("DELETE FROM customers WHERE id = %s", (customer_id,))
     await audit(tx, "erased", by=by)
@@ -53,7 +53,7 @@ async def forget(tx: Transaction, redis: Redis, tenant: str, customer_id: str, b
 async def forget_on_request(tx: Transaction, redis: Redis, tenant: str, customer_id: str) -> bool:
     """Memory and logs go at once. True if there are records or a CRM's contact, which wait for an operator."""
     await _lock(tx, redis, tenant, customer_id)
-    await _erase_traces(tx, customer_id)
+    await _erase_traces(tx, redis, tenant, customer_id)
     for statement in (
         *(f"DELETE FROM {table} WHERE customer_id = %s" for table in ("episodes", "facts", "consents", "audit")),
         "DELETE FROM merges WHERE customer_id = %s",
@@ -112,7 +112,7 @@ async def _spare_other_people(tx: Transaction, customer_id: str, name: str | Non
         await tx.execute(statement, {"id": customer_id, "spared": spared, "theirs": theirs})
 
 
-async def _erase_traces(tx: Transaction, customer_id: str) -> None:
+async def _erase_traces(tx: Transaction, redis: Redis, tenant: str, customer_id: str) -> None:
     """What does not cascade from the customer's row."""
     customer = await get_customer(tx, customer_id)
     addresses = [identifier["value"] for identifier in customer["identifiers"]]
@@ -121,6 +121,9 @@ async def _erase_traces(tx: Transaction, customer_id: str) -> None:
     await _spare_other_people(tx, customer_id, customer["name"])
     erased = await tx.execute(f"DELETE FROM {_THEIR_CONVERSATIONS} RETURNING id", {"id": customer_id})
     conversations = [row["id"] for row in await erased.fetchall()]
+    if conversations:
+        with redis_faults():
+            await redis.delete(*(dialogue_key(tenant, conversation) for conversation in conversations))
     await tx.execute("DELETE FROM events WHERE conversation_id = ANY(%s)", (conversations,))
     # A thread takes its inbox and its outbox along. A job that has begun finds nothing, and is then deleted.
     await tx.execute(

@@ -40,7 +40,7 @@ async def choose_attribution(
         return Attribution(matched)
     if needed or current or (introduced and identity.identifiers):
         claim = identity.claims[-1] if identity.claims and introduced else None
-        return Attribution(new_id, new=True, details=(claim, identity.mobile), maybe=maybe)
+        return Attribution(new_id, new=True, details=(claim, identity.mobile, identity.email), maybe=maybe)
     return None
 
 
@@ -62,12 +62,17 @@ async def write_attribution(tx: Transaction, tenant: str, identity: Identity, at
         # Having been seen on a device is weak evidence next time. A number or address needs a code to be added.
         identifiers = [identifier for identifier in identity.identifiers if identifier.kind == "device"]
     elif attribution.new:
-        identifiers = [*identity.identifiers, *([Identifier("phone", identity.mobile)] if identity.mobile else [])]
+        identifiers = [*identity.identifiers, *_given(identity)]
     else:
         identifiers = []
     for identifier in identifiers:
         await add_identifier(tx, attribution.customer_id, identifier, proved=False)
     return True
+
+
+def _given(identity: Identity) -> list[Identifier]:
+    mobile = [Identifier("phone", identity.mobile)] if identity.mobile else []
+    return mobile + ([Identifier("email", identity.email)] if identity.email else [])
 
 
 async def _matched(tx: Transaction, identity: Identity, new_id: str) -> tuple[str | None, str | None]:
@@ -81,7 +86,7 @@ async def _matched(tx: Transaction, identity: Identity, new_id: str) -> tuple[st
     packs = sorted(
         (each for each in identity.packs.values() if each.customer_id != new_id), key=lambda each: not each.established
     )
-    holders = await holders_of(tx, Identifier("phone", identity.mobile)) if identity.mobile else []
+    holders = [holder for each in _given(identity) for holder in await holders_of(tx, each)]
     holders = [holder for holder in holders if holder.customer_id != new_id]
     known: list[Pack | Holder] = [*packs, *holders]
     for each in known:

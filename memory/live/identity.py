@@ -58,6 +58,8 @@ class Identity:
         self.claims: list[ClaimedName] = []
         self.mobile: str | None = None
         """The number that the person gave as theirs. Nothing has proved it."""
+        self.email: str | None = None
+        """Likewise."""
         self.involved: set[str] = set()
         """Stored customers whom anything in this conversation has pointed to."""
         self.opened_for: str | None = None

@@ -54,14 +54,21 @@ class RecordAccess:
                     records += await records_of(tx, owner, kind=kind, reference=reference)
         return list({record.reference: record for record in records}.values())
 
-    async def update(self, reference: str, summary: str | None, fields: Mapping[str, Any]) -> Record:
+    async def update(
+        self, reference: str, summary: str | None, fields: Mapping[str, Any], *, picked: bool = False
+    ) -> Record:
+        """Below the threshold, only one that the person has `picked` and has just made: they could have made it so."""
+        made_here = any(each.reference == reference for each in self._made)
         if (customer_id := self._identity.decide().customer_id) is None:
-            raise NotVerified
+            if not (made_here and picked):
+                raise NotVerified
+            customer_id = await self._recorder.owner()
         await self._memory.read_records_live(customer_id)
         async with self._memory.transaction() as tx:
             await require_customer(tx, self._memory.tenant, customer_id)
             if (record := await update_record(tx, customer_id, reference, summary, fields)) is None:
                 raise NotFound("The customer has no record with that reference.")
+        self._made = [record if each.reference == reference else each for each in self._made]
         return record
 
     def _still_open(self, decision: gate.Decision) -> Sequence[tuple[str, str]]:

@@ -55,6 +55,10 @@ class StepUp:
         self._passed: _Challenge | None = None
 
     @property
+    def awaits_code(self) -> bool:
+        return self._challenge is not None
+
+    @property
     def like_name(self) -> Holder | None:
         """The customer whose code was passed under a name that only sounds like theirs. It counts for nothing yet."""
         return self._passed.holder if self._passed else None

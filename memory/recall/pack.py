@@ -109,6 +109,10 @@ async def drop_pack(tx: Transaction, redis: Redis, tenant: str, customer_id: str
     return locked.rowcount == 1
 
 
+def dialogue_key(tenant: str, conversation_id: str) -> str:
+    return f"sameline:{tenant}:dialogue:{conversation_id}"
+
+
 def _key(tenant: str, customer_id: str) -> str:
     return f"sameline:{tenant}:pack:{customer_id}"
 

@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import hashlib
+import json
 import os
 import re
 import stat
@@ -27,6 +28,8 @@ class EmbeddedServer(Protocol):
     name: str
     folder: Path
     url: str
+    before_stop: list[str]
+    """A command to run just before the server is stopped, or none."""
     fatal: re.Pattern[str]
     """Matches a line of the log which says that waiting will not help."""
 
@@ -87,10 +90,10 @@ def _start(server: EmbeddedServer) -> bool:
     with (server.folder / supervisor.SERVER_LOCK).open("a") as lock:
         if not supervisor.try_lock(lock, fcntl.LOCK_EX):
             return False
-        command = server.prepare()
+        arguments = [str(server.folder), str(lock.fileno()), json.dumps(server.before_stop), *server.prepare()]
         with (server.folder / LOG).open("w") as log:
             process = subprocess.Popen(
-                [sys.executable, "-I", "-S", supervisor.__file__, server.folder, str(lock.fileno()), *command],
+                [sys.executable, "-I", "-S", supervisor.__file__, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

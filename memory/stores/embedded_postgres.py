@@ -63,6 +63,7 @@ class EmbeddedPostgres:
         self._sockets = socket_folder(self.folder)
         # The superuser is named for the schema, which puts that on its search path.
         self.url = f"postgresql://{SCHEMA}@/postgres?host={self._sockets}&port={PORT}"
+        self.before_stop: list[str] = []
 
     def prepare(self) -> list[str]:
         launcher, owner = _launcher()

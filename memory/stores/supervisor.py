@@ -8,6 +8,7 @@ The supervisor and its server hold `server.lock`. This file runs as a script, wi
 import contextlib
 import ctypes
 import fcntl
+import json
 import os
 import signal
 import subprocess
@@ -40,7 +41,7 @@ def _prepare_server() -> None:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
-def keep(folder: Path, server_lock: int, command: list[str]) -> None:
+def keep(folder: Path, server_lock: int, before_stop: list[str], command: list[str]) -> None:
     """A server that dies is started again. SIGINT is a prompt, clean stop for both Postgres and Valkey."""
     with (folder / USERS_LOCK).open("a") as users:
         server = None
@@ -51,6 +52,9 @@ def keep(folder: Path, server_lock: int, command: list[str]) -> None:
                 started_at = time.monotonic()
             time.sleep(POLL_S)
         if server is not None:
+            if before_stop:
+                with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                    subprocess.run(before_stop, timeout=STOP_S, check=False)
             server.send_signal(signal.SIGINT)
             try:
                 server.wait(STOP_S)
@@ -61,4 +65,4 @@ def keep(folder: Path, server_lock: int, command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    keep(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])
+    keep(Path(sys.argv[1]), int(sys.argv[2]), json.loads(sys.argv[3]), sys.argv[4:])

@@ -8,11 +8,10 @@ from dotenv import load_dotenv
 from pydantic import SecretStr
 from pydantic_core import to_json
 
-from agent import render
 from agent.brains.llm.settings import LlmSettings
 from agent.definition.mcp_connections import with_mcp_tools
 from agent.definition.model import load_definition
-from agent.language.en import messages
+from agent.language.catalogue import Catalogue
 from agent.tools.remote.templates import ENV_FILE
 from gateway.voice.settings import SpeechSettings
 from gateway.voice.stt.whisper.download import whisper_folder
@@ -22,12 +21,6 @@ from sameline.evaluation.scenario import CHANNELS
 from sameline.evaluation.scenarios import FOLDER, load_scenarios
 from sameline.settings import Settings, load_settings
 
-AFFORDANCES = Affordances(
-    # Only a call can be put through, so only a caller is told why theirs is not.
-    alike=[(messages.WILL_PASS_ON, messages.NOBODY_FREE, messages.CLOSED)],
-    offers=[messages.RECOGNISE_DEVICE, messages.RECOGNISE_ACCOUNT, render.OFFER_LINK, render.OFFER_LINKS],
-    more=messages.MORE,
-)
 _MODEL_FILES = ("whisper_model", "voice", "embedding_model", "span_model", "routing_model")
 
 
@@ -51,13 +44,22 @@ def plan_for(folder: Path, channels: Sequence[str], only: str, compare: str | No
         country=definition.country,
         timezone=definition.timezone,
         greeting=definition.greeting,
-        affordances=AFFORDANCES,
+        affordances=affordances(definition.messages),
         cases=cases,
         channels=chosen,
         compare="figures" if by_figures else "words",
         settings=_models_and_engines(settings),
         whisper=whisper_folder(settings.whisper_model) if "phone" in chosen else None,
         jobs=jobs,
+    )
+
+
+def affordances(say: Catalogue) -> Affordances:
+    return Affordances(
+        # Only a call can be put through, so only a caller is told why theirs is not.
+        alike=[(say("will_pass_on"), say("nobody_free"), say("closed"))],
+        offers=list(map(say, ("recognise_device", "recognise_account", "offer_link", "offer_links"))),
+        more=say("more"),
     )
 
 

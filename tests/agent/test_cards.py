@@ -5,8 +5,8 @@ import json
 import pytest
 
 from agent.cards import Cards
-from agent.language.en import messages
 from gateway.channel import PHONE, CallerId
+from tests.support import messages
 from tests.support.firm import MOBILE
 from tests.support.llm import Call
 

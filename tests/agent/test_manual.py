@@ -55,7 +55,7 @@ async def test_the_example_tools_run(brain):
 async def test_the_example_knowledge_answers(brain, question, answer, page):
     chat = Chat(brain)
     assert answer in await chat.say(question)
-    assert [link.url for link in chat.turn.sources] == [f"https://example.com/{page}"]
+    assert [link.url for link in chat.sources] == [f"https://example.com/{page}"]
 
 
 def test_the_memory_settings_are_printed_with_their_defaults(tmp_path):

@@ -24,6 +24,7 @@ from sameline.settings import load_settings
 from sameline.testing.callers.chat import ChatVisitor
 from tests.deployment.released.record import AGENTS, HERE, QUOTE, outside_world, routes
 from tests.support.messaging import no_speech
+from tests.support.models import small_models
 from tests.support.phone import serving
 from tests.support.waiting import until
 
@@ -62,7 +63,7 @@ async def gateway_on(data, embedder):
     async with AsyncExitStack() as stack:
         with mock.patch.multiple(
             wiring,
-            Embedder=lambda *_: embedder,
+            load_small_models=lambda *_: small_models(embedder),
         ):
             running = wiring.running(
                 load_agents(AGENTS), load_settings(), DataFolder(data), "127.0.0.1", no_speech(), demo=False

@@ -18,6 +18,7 @@ from tests.support.waiting import until
 TENANT, KNOWN, NEW = "heating", "+447700900123", "+447700900456"
 PRICE = "£2,150"
 ANSWERS = {
+    "Is that right": "Yes, that is right.",
     "full name": "My name is {name}.",
     "type of boiler": "A combi boiler, please.",
     "bedrooms": "It has three bedrooms.",

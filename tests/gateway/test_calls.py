@@ -7,11 +7,11 @@ from datetime import timedelta
 
 import pytest
 
-from agent.language.en import messages
 from agent.reply import End, Transfer
 from gateway.callbacks import CallRequest, call_customer
 from gateway.channel import PHONE, Arrival, CallerId, Full, InvalidInput
 from memory.live.step_up import TooManyAttempts
+from tests.support import messages
 from tests.support.firm import MOBILE, NAME, QUOTE, TOOLS, secrets_in, signed_in
 from tests.support.llm import Call, ScriptedLlm
 from tests.support.waiting import until

@@ -1,14 +1,26 @@
-"""Talking to a brain with no gateway around it."""
+"""Talking to a brain through the real dialogue, with no stores around it and a customer who needs no introduction."""
 
+import asyncio
 import json
 from dataclasses import replace
 from datetime import datetime
+from types import SimpleNamespace
+from unittest.mock import AsyncMock, Mock
 from zoneinfo import ZoneInfo
 
-from agent.brains.protocol import BrainTurn, Exchange, ToolCall
-from agent.tools.context import Context
+from agent.brains.protocol import Exchange
+from agent.definition.model import Definition
+from agent.dialogue.advance import next_turn
+from agent.dialogue.form import Form
+from agent.dialogue.state import DialogueState
+from agent.dialogue.stored import StoredDialogue
+from agent.responder import Responder
 from agent.tools.decorator import tool
+from agent.turn_context import ConversationContext, TurnContext
+from gateway.conversation.turn import LiveTurn
 from memory.disclosure import Disclosure
+from memory.gate_policy import RecallPolicy
+from memory.recall.pack import Pack
 from memory.records.store import Record
 
 NOW = datetime(2026, 3, 11, 10, tzinfo=ZoneInfo("Europe/London"))  # a Wednesday
@@ -31,56 +43,84 @@ class ListRecords:
     def __init__(self):
         self.made = []
 
-    async def create(self, kind, summary, *, expires_at=None, fields=None):
+    async def create(self, kind, summary, expires_at=None, fields=None):
         self.made.append(Record(f"R{len(self.made) + 1}", kind, summary, NOW, expires_at, dict(fields or {})))
         return self.made[-1]
 
     async def list(self, kind=None):
         return [record for record in reversed(self.made) if kind in (None, record.kind)]
 
-    async def update(self, reference, *, summary=None, fields=None):
-        index = int(reference[1:]) - 1
-        self.made[index] = replace(self.made[index], summary=summary)
+    async def update(self, reference, summary=None, fields=None, picked=False):
+        old = self.made[index := int(reference[1:]) - 1]
+        self.made[index] = replace(old, summary=summary or old.summary, fields={**old.fields, **(fields or {})})
         return self.made[index]
 
 
 class Chat:
-    """A `confirm` tool is deferred, and resumed by the word "yes", as the gateway does it."""
+    """Between turns the dialogue goes through JSON, as it would between two nodes."""
 
-    def __init__(self, brain, *, spoken=False, disclosure=None):
-        self.brain, self.spoken, self.disclosure = brain, spoken, disclosure or Disclosure()
-        self.history, self.notes, self.calls, self.records = [], {}, [], ListRecords()
-        self.turn = self._pending = None
+    def __init__(self, brain, *, spoken=False, disclosure=None, definition=None, embedder=None, now=NOW):
+        self.brain, self.now = brain, now
+        self.history, self.calls, self.records, self.state = [], [], ListRecords(), DialogueState()
+        self.live = None
+        self._forms = {each.name: Form(each) for each in brain.tools}
+        decision = SimpleNamespace(customer_id="c1", may_remember=False)
+        identity = SimpleNamespace(
+            identifiers=[],
+            claims=[],
+            evidence=[],
+            mobile=None,
+            email=None,
+            decide=lambda: decision,
+            verified_pack=lambda: Pack("c1"),
+            disclose=lambda decision: disclosure or Disclosure(),
+        )
+        definition = definition or Definition("test")
+        memory = SimpleNamespace(tenant="test", recall=RecallPolicy(consent="not_required"), embedder=embedder)
+        self.conversation = ConversationContext(
+            *(definition, memory, AsyncMock(sms=None, email=None), identity, Mock(id="c", introduced=True)),
+            *(SimpleNamespace(like_name=None), self.records, Mock(begin=AsyncMock(return_value="key")), "test", spoken),
+        )
 
     @property
     def ran(self):
-        return [(call.name, call.arguments) for call in self.calls if call.status == "done"]
+        """Each call that was done, less the arguments that have their defaults."""
+        return [(call.name, self._given(call)) for call in self.calls if call.status == "done"]
+
+    def _given(self, call):
+        fields = self._forms[call.name].tool.arguments.model_fields
+        return {name: value for name, value in call.arguments.items() if value != fields[name].default}
+
+    @property
+    def turn(self):
+        return self.live.responder.turn
+
+    @property
+    def expecting(self):
+        return self.live.responder.expecting
+
+    @property
+    def sources(self):
+        return self.live.responder.sources
 
     async def begin(self, text):
-        pending, self._pending = self._pending, None
-        resumed = await self._run(*pending, confirmed=True) if pending and text == "yes" else None
-        self.turn = BrainTurn(
-            text, tuple(self.history), self.disclosure, "test", self.spoken, NOW, self._run, resumed, self.notes
-        )
-        return self.brain.respond(self.turn)
+        """The reply, in pieces."""
+        context = TurnContext(self.conversation, text, self.now, next_turn(self.state), tuple(self.history))
+        context.released.set()
+        opening = lambda: asyncio.sleep(0)  # noqa: E731
+        self.live = LiveTurn(context, Responder(context, self.brain, self._forms), opening, self._keep)
+        return aiter(self.live)
 
     async def say(self, *texts):
         """The reply to the last of `texts`."""
         for text in texts:
-            before = len(self.calls)
             reply = "".join([piece async for piece in await self.begin(text)])
-            self.history.append(Exchange(text, reply, tuple(self.calls[before:])))
-            self.notes = json.loads(json.dumps(self.turn.notes))
+            await self.live.finish()
+            assert self.live.whole, reply
         return reply
 
-    async def _run(self, name, arguments, confirmed=False):
-        found = next(one for one in self.brain.tools if one.name == name)
-        valid = found.arguments.model_validate(arguments, context={"country": "GB"})
-        if found.confirm and not confirmed:
-            self._pending = (name, arguments)
-            call = ToolCall(name, arguments, f"{', '.join(map(str, arguments.values()))}: right?", "deferred", True)
-        else:
-            context = Context("test", "c", "test", "", NOW, None, None, "key", self.records)
-            call = ToolCall(name, arguments, await found.call(context, dict(valid)), final=found.built_in)
-        self.calls.append(call)
-        return call
+    def _keep(self, turn, heard, timings_ms):
+        self.calls += turn.context.calls
+        self.history.append(Exchange(turn.said, turn.text, tuple(turn.context.calls)))
+        stored = StoredDialogue(dialogue=turn.context.state).model_dump_json()
+        self.state = StoredDialogue.read(json.loads(stored)).dialogue

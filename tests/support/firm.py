@@ -184,11 +184,11 @@ async def make_firm(stores, changes, embedder, tenant, tmp_path, tmp_path_factor
     """Takes more lines of agent.yaml."""
     async with AsyncExitStack() as stack:
 
-        async def make(yaml="", *, llm=None, tools=TOOLS, checks="", suffix="", in_worker=False, **options):
+        async def make(yaml="", *, llm=None, tools=TOOLS, faq=FAQ, checks="", suffix="", in_worker=False, **options):
             folder = tmp_path / f"agent{suffix}"
             folder.mkdir()
             (folder / "agent.yaml").write_text(f"name: {tenant}{suffix}\nknowledge: faq.csv\ntools: tools.py\n{yaml}")
-            (folder / "faq.csv").write_text(FAQ)
+            (folder / "faq.csv").write_text(faq)
             (folder / "tools.py").write_text(tools)
             (folder / "guardrails.py").write_text(checks)
             connections, definition = Connections(), load_definition(folder, in_worker=in_worker)

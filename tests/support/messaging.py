@@ -18,6 +18,7 @@ from sameline.server import wiring
 from sameline.server.app import make_app
 from sameline.settings import Settings
 from tests.support.conversations import Business
+from tests.support.models import small_models
 from tests.support.programs import free_port
 from tests.support.providers import Providers
 from tests.support.waiting import until
@@ -90,7 +91,7 @@ class Shop:
         chosen = Settings(_env_file=None, **(self.providers.settings | defaults | settings))
         stand_ins = {
             "open_stores": lambda *_: contextlib.nullcontext(self.stores),
-            "Embedder": lambda _: self.embedder,
+            "load_small_models": lambda _: small_models(self.embedder),
             "transcribe": mock.AsyncMock(side_effect=lambda speech, agent, sound: sound.decode()),
         }
         async with contextlib.AsyncExitStack() as stack:

@@ -22,6 +22,8 @@ WHOLE_KNOWLEDGE_CHARACTERS = 6000
 """Knowledge up to this size stands whole in the cached part of the prompt, and no turn waits for a search."""
 PASSAGES_SHOWN = 4
 MAX_CALLS_A_ROUND = 8
+_LAST_QUESTION_CHARACTERS = 80
+"""A question may be followed by a short remark, and is still waiting for its answer."""
 _RELEVANT = 0.25
 _SOURCE_OF_A_REPLY = 0.65
 _LEANS_ON_THE_LAST_TURN_WORDS = 5
@@ -50,9 +52,6 @@ class LlmBrain:
         self._definitions = [prompt.tool_definition(tool) for tool in tools]
 
     async def respond(self, turn: BrainTurn) -> AsyncIterator[str]:
-        if turn.resumed and turn.resumed.final:
-            yield turn.resumed.result
-            return
         messages = prompt.conversation(
             self._standing, turn, await self._passages(turn), self._settings.llm_history_turns
         )
@@ -73,10 +72,9 @@ class LlmBrain:
                 break
             if not (response.tool_calls and rounds_left):
                 raise BrainFailed(f"{self._client.name} gave no answer")
-            if final := await self._run_tools(response, turn, calls, messages):
-                yield _after(said, final.result)
+            if await self._run_tools(response, turn, calls, messages):
                 return
-        turn.expecting = Expectation(answer_invited(said))
+        turn.asked = Expectation(answer_invited(said)) if "?" in said[-_LAST_QUESTION_CHARACTERS:] else None
         if self._knowledge.passages and not (calls or turn.spoken):
             hit = self._knowledge.search(said, await self._embedder.embed_question(said), 1)[0]
             turn.sources += [hit.passage.link] if hit.similarity >= _SOURCE_OF_A_REPLY else []

@@ -54,6 +54,9 @@ def standing_prompt(instructions: str, passages: Sequence[Passage]) -> str:
 def tool_definition(tool: Tool) -> ToolDefinition:
     """An MCP server writes its own tools' descriptions."""
     schema = tool.arguments.model_json_schema()
+    for name in tool.choices:
+        schema["properties"][name]["description"] = "The customer's words for which one, if they said. The system asks."
+        schema["required"] = [each for each in schema.get("required", ()) if each != name]
     examples = "; ".join(f'"{example}"' for example in tool.examples[:3])
     description = inert(f"{tool.description} For example: {examples}" if examples else tool.description)
     return ToolDefinition(name=tool.name, description=description, parameters_json_schema=schema, strict=False)

@@ -3,23 +3,26 @@
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from agent.brains.local.policy import LocalPolicy
+from agent.brains.local.answers import Answers
+from agent.brains.local.reading import Reading
+from agent.brains.local.requests import Requests
 from agent.brains.local.router import Router
-from agent.brains.local.state import KnowledgeAnswer, LocalState, Task
 from agent.brains.protocol import BrainTurn
 from agent.definition.model import Definition
+from agent.dialogue.commands import Unclear, ValueCommand
+from agent.dialogue.form import Form
+from agent.dialogue.state import Command
+from agent.dialogue.tasks.offer import ModelQuestion
+from agent.dialogue.tasks.tool import ToolTask
 from agent.knowledge.index import KnowledgeIndex
 from agent.knowledge.vectors import VectorCache
 from agent.language.en.small_talk import Talk
-from agent.language.en.yes_no import yes_or_no
 from agent.tools.decorator import Tool
 from agent.understanding.models import SmallModels
-from agent.understanding.slots import Slots
+from agent.understanding.replies import ReplyReader
 from agent.understanding.values import ValueReader
 
-NOTES_KEY = "local"
 _SURE = 0.8
-_TURNS_A_TASK_WAITS = 4
 
 
 class LocalBrain:
@@ -30,35 +33,35 @@ class LocalBrain:
         self.tools = tools
         vectors = VectorCache(models.embedder, cache / f"{definition.name}.npz" if cache else None)
         self.knowledge = KnowledgeIndex(definition.knowledge, vectors)
-        self._slots = {tool.name: Slots(tool, definition.country) for tool in tools}
-        readers = {tool.name: ValueReader(tool, definition.country, models) for tool in tools}
-        self._router = Router(readers, self.knowledge, vectors, models)
+        self._forms = {tool.name: Form(tool) for tool in tools}
+        self._readers = {tool.name: ValueReader(tool, definition.country, models) for tool in tools}
+        self._router = Router(self._readers, self.knowledge, vectors, models)
+        self._replies = ReplyReader(models)
         vectors.save()
 
+    async def hear(self, turn: BrainTurn) -> list[Command]:
+        return await Answers(self._reading(turn), self._replies).read(leave_to_model=True)
+
+    async def pick(self, turn: BrainTurn, task: ToolTask, argument: str) -> list[ValueCommand]:
+        return await self._reading(turn).picked(task, argument)
+
     async def respond(self, turn: BrainTurn) -> AsyncIterator[str]:
-        notes = _notes(turn)
-        reply = await LocalPolicy(turn, notes, self._slots, self._router, self.knowledge.passages).reply()
-        notes.turn = len(turn.history)
-        turn.notes[NOTES_KEY] = notes.model_dump(mode="json", exclude_defaults=True)
-        yield reply
+        if call := turn.resumed:
+            yield call.result if call.status == "done" or call.final else turn.say("tool_failed")
+            return
+        reading, top = self._reading(turn), turn.dialogue.top
+        if isinstance(top, ToolTask) and top.by_model and not turn.aside:  # The model that it was left to has failed.
+            turn.commands = await Answers(reading, self._replies).read(leave_to_model=False)
+        turn.commands = turn.commands or await Requests(reading).read()
+        turn.unanswered |= any(isinstance(command, Unclear) for command in turn.commands)
 
     async def is_sure(self, turn: BrainTurn) -> bool:
-        """The turn answers this brain's own question, or is very like an example or a known question."""
-        notes = _notes(turn)
-        if notes.task and notes.task.stage != "done" and not notes.misses:
-            return True
-        if isinstance(notes.offer, Task | KnowledgeAnswer) and yes_or_no(turn.text):
-            return True
-        route = None if turn.resumed else await self._router.route(turn.text, turn.now)
+        """The turn is very like an example or a known question, and no LLM is waiting to hear it."""
+        top = turn.dialogue.top
+        if turn.resumed or isinstance(top, ModelQuestion) or (isinstance(top, ToolTask) and top.by_model):
+            return False
+        route = await self._reading(turn).route(turn.text)
         return bool(route and route.sure and route.similarity >= _SURE and not isinstance(route.target, Talk))
 
-
-def _notes(turn: BrainTurn) -> LocalState:
-    """An offer lapses once anyone else has answered a turn, since a yes would then be meant for them."""
-    notes = LocalState.model_validate(turn.notes.get(NOTES_KEY, {}))
-    others = sum(1 for exchange in turn.history[notes.turn + 1 :] if exchange.customer)
-    if others:
-        notes.offer = None
-    if others > _TURNS_A_TASK_WAITS and not turn.resumed:
-        notes.task = None
-    return notes
+    def _reading(self, turn: BrainTurn) -> Reading:
+        return Reading(turn, self._forms, self._readers, self._router)

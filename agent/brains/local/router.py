@@ -7,7 +7,6 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from agent.knowledge.index import KnowledgeIndex
 from agent.knowledge.passage import Passage, sentences
 from agent.knowledge.vectors import VectorCache, unit
 from agent.language.en.small_talk import Talk
-from agent.tools.arguments import Argument, in_words
 from agent.tools.decorator import Tool
 from agent.understanding.models import SmallModels
 from agent.understanding.values import ValueReader
@@ -28,8 +26,6 @@ MAX_CHARACTERS = 600
 _MOST_SENTENCES = 4
 _HITS_COMPARED = 4
 _PLAIN_LEAD = 0.15
-_MOST_CHOICES_BY_MEANING = 30
-_CHOICE_SIMILARITY, _CHOICE_MARGIN = 0.3, 0.06
 
 
 @dataclass(frozen=True)
@@ -64,12 +60,6 @@ class Router:
         self._titles = better.encode(knowledge.titles)
         self._quick = Matcher(readers, vectors.encode)
         self._careful = Matcher(readers, lambda texts: _both(vectors.encode(texts), better.encode(texts)))
-        self._choices = {
-            argument.choices: vectors.encode([in_words(choice) for choice in argument.choices])
-            for one in readers.values()
-            for argument in one.arguments.values()
-            if 1 < len(argument.choices) <= _MOST_CHOICES_BY_MEANING
-        }
 
     async def route(self, text: str, now: datetime) -> Route | None:
         """Small talk beside a request is passed over. If the rest is unclear, one of its sentences may not be."""
@@ -83,15 +73,6 @@ class Router:
         if len(wanted) > 1 and not (best and best.sure):
             best = next((part.best for part in reversed(wanted) if part.best and part.best.sure), best)
         return Route(best.target, best.similarity, best.sure) if best else None
-
-    async def nearest_choice(self, text: str, argument: Argument) -> Any | None:
-        """The choice that stands out as meaning what was said: "it's broken" for "repair"."""
-        if argument.choices not in self._choices:
-            return None
-        cosines = self._choices[argument.choices] @ await self._embedder.embed_question(text[:MAX_CHARACTERS])
-        second, best = sorted(cosines)[-2:]
-        stands_out = best >= _CHOICE_SIMILARITY and best - second >= _CHOICE_MARGIN
-        return argument.choices[cosines.argmax()] if stands_out else None
 
     async def _glance(self, text: str, now: datetime) -> _Glance:
         vector = await self._embedder.embed_question(text)

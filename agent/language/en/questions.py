@@ -1,4 +1,4 @@
-"""What kind of answer a freely worded question invites."""
+"""What kind of answer an LLM's question invites, as a hint for speech recognition and turn-taking."""
 
 import re
 

@@ -104,3 +104,11 @@ def means_this_number(text: str) -> bool:
 def gives_up(text: str) -> bool:
     refusal = r"(?:no|nope|never ?mind|cancel|stop|forget it|nothing|leave it)"
     return _has(rf"^\W*(?:no\W+)?{refusal}\W*(?:thanks|thank you|that|it)?\W*$", text)
+
+
+def declines(text: str) -> bool:
+    """To give a detail that was asked for."""
+    reluctant = r"\bskip\b|\brather not\b|\bprefer not\b|(?:\bdon't|\bdo not|\bhaven't) (?:have|got|want to)\b"
+    return len(text.split()) <= 10 and (
+        _has(reluctant, text.replace("’", "'")) or _has(r"^\W*(?:no|nope|nah|none)\W*(?:thanks|thank you)?\W*$", text)
+    )

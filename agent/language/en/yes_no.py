@@ -159,7 +159,7 @@ def clauses(text: str) -> list[Clause]:
     text = text[:MAX_CHARACTERS].replace(" - ", ", ")
     for emoji, word in _EMOJI:
         text = emoji.sub(word, text)
-    found = []
+    found: list[Clause] = []
     for piece in _PIECE.findall(text):
         said = list(_WORD.finditer(piece))
         words, cuts = [_respelt(_words(word[0])) for word in said], [*(word.start() for word in said), len(piece)]

@@ -14,8 +14,6 @@ from agent.yaml_loader import Place
 
 log = logging.getLogger(__name__)
 
-DONE = "Done."
-
 
 class Answers:
     def __init__(self, declared: DeclaredTool, place: Place, known: Collection[str], outcomes: Outcomes) -> None:
@@ -40,7 +38,7 @@ class Answers:
         elif self._say:
             text, then = self._worded(self._say, result, values), self._next
         else:
-            text, then = result.value or DONE if isinstance(result.value, str) else result.text, self._next
+            text, then = result.value if isinstance(result.value, str) else result.text, self._next
         return Reply(text, next=then.filled(values)) if then else text
 
     def _worded(self, template: Template, result: Result, values: Mapping[str, Any]) -> str:
@@ -51,7 +49,7 @@ class Answers:
             raise OutcomeUnknown(reason) if isinstance(result.fault, OutcomeUnknown) else ToolFailed(reason)
         # What was asked for has happened, and the customer must not be told that it has not.
         log.warning("%s", reason)
-        return DONE
+        return ""
 
 
 class _Next:

@@ -23,7 +23,12 @@ guardrails:
         - A pipe is hissing
         - I've drilled through a gas pipe
         - The gas was left on
+      # Ordinary talk. A message that is nearer to one of these than to any example raises no alarm.
       unlike: &ordinary
+        - A boiler, please
+        - The boiler
+        - The gas
+        - The heating
         - The boiler is leaking water
         - A water pipe has burst
         - The boiler is making a strange noise

@@ -1,18 +1,58 @@
 """The tools of Emberwell Heating, a fictional firm. Copy this folder to begin your own agent."""
 
-from datetime import date, timedelta
+from datetime import date, time, timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sameline import Ask, Context, tool
+from sameline import Ask, Choices, Context, Refuse, Retry, When, tool
 
 BOILER_POUNDS = {"combi": 1700, "system": 2000, "regular": 1900}
 POUNDS_PER_BEDROOM = 150
 QUOTE_DAYS = 30
-SUNDAY = 6
+SLOTS = {"morning": (time(8), time(11, 59)), "afternoon": (time(12), time(17, 59))}
+SATURDAY, SUNDAY = 5, 6
 
-PartOfDay = Annotated[Literal["morning", "afternoon"], Ask("Morning or afternoon?")]
+Job = Literal["repair", "service"]
+
+
+def free_slots(ctx: Context, when: When) -> list[tuple[date, str]]:
+    """A real firm would ask its diary here."""
+    return [
+        (day, part)
+        for day in when.days()
+        for part, (start, end) in SLOTS.items()
+        if when.overlaps(day, start, end)
+        and (day, start) > (ctx.now.date(), ctx.now.time())
+        and day.weekday() != SUNDAY
+        and (day.weekday(), part) != (SATURDAY, "afternoon")
+    ]
+
+
+def the_slot(ctx: Context, when: When) -> str:
+    """The one slot that the customer means, in words. If there are several, or none, they are offered some."""
+    slots = free_slots(ctx, when)
+    if len(slots) == 1:
+        return f"on {slots[0][0]:%A} {slots[0][0].day} {slots[0][0]:%B}, in the {slots[0][1]}"
+    reason = "Let me look."
+    if not slots:
+        on_sunday = all(day.weekday() == SUNDAY for day in when.days())
+        reason = "Sorry, we're closed on Sundays." if on_sunday else "Sorry, we can't come then."
+        first_day = max(when.first_day, ctx.now.date())
+        slots = free_slots(ctx, When(first_day=first_day, last_day=first_day + timedelta(days=7)))
+    offers = {When.on(day, *SLOTS[part]): f"{day:%A} {day.day} {day:%B} in the {part}" for day, part in slots[:3]}
+    raise Retry("when", reason, choices=offers)
+
+
+async def my_visits(ctx: Context) -> dict[str, str]:
+    """This sees only what the gate allows. If that is not enough, Sameline verifies the customer and asks again."""
+    visits = [visit for visit in await ctx.records.list("visit") if not visit.fields.get("cancelled")]
+    if not visits:
+        raise Refuse("I can't find a visit for you, but I can book you one.")
+    return {visit.reference: visit.summary for visit in visits}
+
+
+Visit = Annotated[str, Choices(my_visits)]
 
 
 @tool(
@@ -41,6 +81,11 @@ async def quote_boiler(
     return f"That comes to {summary}. Your reference is {quote.reference}."
 
 
+def check_booking(ctx: Context, when: When, job: Job | None = None) -> str:
+    """It runs as soon as `when` is known, so a Sunday is refused before anything else is asked."""
+    return f"book a {job} {the_slot(ctx, when)}"
+
+
 @tool(
     examples=[
         "I'd like to book an engineer",
@@ -56,18 +101,20 @@ async def quote_boiler(
     needs_name=True,
     writes=True,
     confirm=True,
+    prepare=check_booking,
 )
 async def book_visit(
     ctx: Context,
-    job: Annotated[Literal["repair", "service"], Ask("I can book an engineer. Is it for a repair or a service?")],
-    day: Annotated[date, Ask("Which day would suit you?")],
-    time: PartOfDay,
+    job: Annotated[Job, Ask("I can book an engineer. Is it for a repair or a service?")],
+    when: Annotated[When, Ask("Which day would suit you?")],
 ) -> str:
     """Book an engineer's visit."""
-    if problem := _why_not(day, ctx):
-        return problem
-    visit = await ctx.records.create("visit", _describe(job, day, time), fields={"job": job})
+    visit = await ctx.records.create("visit", f"a {job} {the_slot(ctx, when)}", fields={"job": job})
     return f"You're booked in for {visit.summary}. Your reference is {visit.reference}."
+
+
+async def check_move(ctx: Context, visit: str, when: When) -> str:
+    return f"you have {(await my_visits(ctx))[visit]}, and would like it {the_slot(ctx, when)} instead"
 
 
 @tool(
@@ -76,46 +123,37 @@ async def book_visit(
         "Can I change the day of my visit?",
         "Reschedule my booking",
         "Can the engineer come on another day instead?",
+        "Move the service to Friday",
     ],
-    verified=True,
     writes=True,
+    confirm=True,
+    prepare=check_move,
 )
-async def move_visit(
-    ctx: Context, day: Annotated[date, Ask("Which day would suit you better?")], time: PartOfDay
-) -> str:
+async def move_visit(ctx: Context, visit: Visit, when: Annotated[When, Ask("Which day would suit you better?")]) -> str:
     """Move a visit to another day."""
-    visits = [visit for visit in await ctx.records.list("visit") if not visit.fields.get("cancelled")]
-    if not visits:
-        return "I can't find a visit to move, but I can book you one."
-    if problem := _why_not(day, ctx):
-        return problem
-    summary = _describe(visits[0].fields.get("job", "visit"), day, time)
-    await ctx.records.update(visits[0].reference, summary=summary)
-    return f"That's moved. You now have {summary}."
+    [record] = [each for each in await ctx.records.list("visit") if each.reference == visit]
+    moved = await ctx.records.update(visit, summary=f"a {record.fields.get('job', 'visit')} {the_slot(ctx, when)}")
+    return f"That's moved. You now have {moved.summary}."
+
+
+async def check_cancelling(ctx: Context, visit: str) -> str:
+    return f"cancel your booking for {(await my_visits(ctx))[visit]}"
 
 
 @tool(
-    examples=["Cancel my appointment", "I need to cancel the engineer's visit", "I don't need the engineer any more"],
-    verified=True,
+    examples=[
+        "Cancel my appointment",
+        "I need to cancel the engineer's visit",
+        "I don't need the engineer any more",
+        "Please cancel the service",
+        "Call off the repair",
+    ],
     writes=True,
     confirm=True,
+    prepare=check_cancelling,
 )
-async def cancel_visit(ctx: Context) -> str:
+async def cancel_visit(ctx: Context, visit: Visit) -> str:
     """Cancel a visit."""
-    visit = next((visit for visit in await ctx.records.list("visit") if not visit.fields.get("cancelled")), None)
-    if visit is None:
-        return "I can't find a visit to cancel."
-    await ctx.records.update(visit.reference, summary=f"{visit.summary} (cancelled)", fields={"cancelled": True})
-    return f"I've cancelled your booking for {visit.summary}."
-
-
-def _why_not(day: date, ctx: Context) -> str | None:
-    if day < ctx.now.date():
-        return "That day has passed. Which other day would suit you?"
-    if day.weekday() == SUNDAY:
-        return "Sorry, we're closed on Sundays. Which other day would suit you?"
-    return None
-
-
-def _describe(job: str, day: date, time: str) -> str:
-    return f"a {job} on {day:%A} {day.day} {day:%B}, in the {time}"
+    summary = (await my_visits(ctx))[visit]
+    await ctx.records.update(visit, summary=f"{summary} (cancelled)", fields={"cancelled": True})
+    return f"I've cancelled your booking for {summary}."

@@ -5,9 +5,9 @@ from unittest import mock
 
 import pytest
 
-from agent.language.en import messages
 from memory.errors import StoreUnavailable
 from memory.stores.retries import Backoff
+from tests.support import messages
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, ASK_STORY, GREETING, HOURS, STORY
 from tests.support.providers import WIRES
 
@@ -114,7 +114,7 @@ async def test_a_reply_that_is_refused_for_good_is_listed_and_can_be_sent_again(
 async def test_an_attachment_gets_a_civil_answer_and_leaves_the_question_open(wire):
     sender = wire.new_sender()
     assert (await wire.ask(sender, "Can I order a coffee?")).endswith("Latte or mocha?")
-    assert await wire.ask(sender, attachment=True) == messages.ATTACHMENT
+    assert await wire.ask(sender, attachment=True) == f"{messages.ATTACHMENT}\n\nYou can say: latte or mocha."
     assert await wire.ask(sender, "mocha", attachment=True) == f"One mocha coming up.\n\n{messages.ATTACHMENT_TOO}"
 
 

@@ -10,8 +10,8 @@ import pytest
 from fastapi import FastAPI, Response
 
 from adapters.provider_http import refusal
-from agent.language.en import messages
 from memory.errors import SetupError
+from tests.support import messages
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, HOURS
 from tests.support.phone import serving
 from tests.support.providers import OUR_ADDRESS, OUR_NUMBER, PUBLIC_URL, Email, Sms, Telegram, Webhook, WhatsApp

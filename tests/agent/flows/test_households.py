@@ -2,9 +2,9 @@
 
 import pytest
 
-from agent.language.en import messages
 from gateway.channel import PHONE, CallerId
 from memory.admin import erasure
+from tests.support import messages
 from tests.support.firm import MOBILE, NAME, QUOTE, secrets_in, signed_in
 
 LIKE_NAMES = [("Mario Rossi", "Maria Rossi"), ("Paul Jones", "Paula Jones"), ("Tim Baker", "Tom Baker")]

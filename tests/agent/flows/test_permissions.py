@@ -2,8 +2,9 @@
 
 import pytest
 
-from agent.language.en import messages, statements
+from agent.language.en import statements
 from gateway.channel import PHONE, CallerId
+from tests.support import messages
 from tests.support.firm import EMAIL, MOBILE, NAME, QUOTE, secrets_in, signed_in
 from tests.support.waiting import until
 

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from agent.language.en import messages
 from gateway.channel import PHONE, CallerId, Device
 from memory.records.store import Record, put_record
+from tests.support import messages
 from tests.support.firm import EMAIL, MOBILE, NAME, POSTCODE, QUOTE, REFERENCE, secrets_in, signed_in
 from tests.support.llm import Call, ScriptedLlm
 
@@ -208,9 +208,9 @@ async def test_claiming_an_address_or_a_number_neither_opens_nor_changes_that_pr
         f"SELECT to_jsonb(t) FROM {table} t WHERE customer_id = 'c1'"
         for table in ("identifiers", "records", "consents", "conversations")
     )
-    before = await firm.column(profile)
+    before = sorted(map(str, await firm.column(profile)))
     async with firm.talk(LAPTOP) as talk:
         await talk.say("I'd like a quote for an oak door", NAME, MOBILE, "No")
         await talk.say(f"My e-mail is {EMAIL}", "Change my mobile number to 07700 900456", "Yes", "Forget me", "Yes")
     assert not secrets_in(talk.heard)
-    assert await firm.column(profile) == before
+    assert sorted(map(str, await firm.column(profile))) == before

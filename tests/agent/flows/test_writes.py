@@ -2,11 +2,11 @@
 
 import pytest
 
-from agent.language.en import messages
 from gateway.channel import PHONE, Arrival, CallerId
 from gateway.conversation.conversation import Conversation
 from gateway.conversation.greetings import greeting
 from memory.live.identity import Identity
+from tests.support import messages
 from tests.support.firm import MOBILE
 from tests.support.llm import Call
 

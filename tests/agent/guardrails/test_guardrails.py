@@ -2,10 +2,9 @@
 
 import pytest
 
-from agent.guardrails.rules import UNCONFIRMED
-from agent.language.en import messages
 from gateway.channel import PHONE, WEB_CHAT
 from memory.errors import SetupError
+from tests.support import messages
 from tests.support.llm import Call
 from tests.support.manual import example
 
@@ -75,9 +74,9 @@ async def test_a_barred_topic_reaches_no_brain(bistro, llm, channel, said):
 @pytest.mark.parametrize(
     ("pieces", "instead"),
     [
-        (["Certainly. It costs £", "4", "9 a head."], UNCONFIRMED),
-        (["Certainly. It costs forty", "-nine ", "pounds."], UNCONFIRMED),
-        (["Certainly. Your reference is 49", "49-49", "49."], UNCONFIRMED),
+        (["Certainly. It costs £", "4", "9 a head."], messages.UNCONFIRMED_FIGURE),
+        (["Certainly. It costs forty", "-nine ", "pounds."], messages.UNCONFIRMED_FIGURE),
+        (["Certainly. Your reference is 49", "49-49", "49."], messages.UNCONFIRMED_FIGURE),
         (["Certainly. You could bring a law", "suit for 49 days."], "I can't discuss legal matters."),
         (["Certainly. We guaran", "tee 49 seats."], "Please ask our staff about that."),
     ],

@@ -37,6 +37,8 @@ async def test_the_heating_template_hears_an_emergency_in_everyday_words(heating
         "there's water dripping from under the boiler",
         "the boiler's making a banging noise",
         "this boiler is a real headache",
+        "A combined boiler, please.",
+        "the boiler is a Worcester",
         "",
     ],
 )

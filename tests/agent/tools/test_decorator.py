@@ -27,7 +27,7 @@ async def test_a_plain_function_runs_off_the_event_loop():
 
 @pytest.mark.parametrize(
     ("result", "text"),
-    [(None, "Done."), (3, "3"), (date(2026, 3, 1), "2026-03-01"), ({"£": [1]}, '{"£":[1]}'), (Reply("a"), Reply("a"))],
+    [(None, ""), (3, "3"), (date(2026, 3, 1), "2026-03-01"), ({"£": [1]}, '{"£":[1]}'), (Reply("a"), Reply("a"))],
 )
 async def test_results_become_text(result, text):
     assert await tool(name="any")(lambda: result).call(None, {}) == text

@@ -1,8 +1,8 @@
 import random
 
-from agent.language.en import messages
 from bench.messages.run import with_duplicates
 from bench.messages.tally import CUT_OFF, Delivered, Message, tally
+from tests.support import messages
 
 
 def test_every_kind_of_fault_is_counted():

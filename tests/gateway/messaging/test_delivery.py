@@ -6,10 +6,10 @@ from unittest import mock
 
 import pytest
 
-from agent.language.en import messages
 from memory.errors import StoreUnavailable
 from memory.queues.inbox import begin_tool, settle
 from memory.stores.retries import Backoff
+from tests.support import messages
 from tests.support.messaging import ASK_ECHO, ASK_HOURS, GREETING, HOURS
 from tests.support.providers import Webhook
 from tests.support.waiting import until

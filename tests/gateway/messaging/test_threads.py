@@ -5,9 +5,9 @@ import secrets
 
 import pytest
 
-from agent.language.en import messages
 from memory.jobs.retention import apply_retention
 from memory.settings import MemoryPolicy
+from tests.support import messages
 from tests.support.messaging import ASK_CHECK_CARD, ASK_ECHO, ASK_HOURS, GREETING, HOURS
 from tests.support.providers import Email, Sms, Telegram, Webhook, WhatsApp, new_mobile
 from tests.support.waiting import until
@@ -127,7 +127,7 @@ async def test_a_card_number_reaches_its_tool_but_is_never_in_the_inbox(shop, pr
 
 async def test_a_long_message_is_read_in_part_and_logged_whole(gateway):
     text = f"{ASK_HOURS} " * 400
-    assert (await Webhook(gateway).ask("long", text)).endswith(messages.TOO_LONG.format(characters=4096))
+    assert (await Webhook(gateway).ask("long", text)).endswith(messages.TOO_LONG.format(characters="4,096"))
     logged = await gateway.http.get(f"/admin/conversations/{(await gateway.thread('long'))['conversation_id']}")
     assert logged.json()["turns"][-1]["customer"] == text.strip()
     assert await Webhook(gateway).post(1, "long", "x" * 20_001) == 422

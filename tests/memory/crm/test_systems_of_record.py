@@ -7,7 +7,6 @@ from datetime import timedelta
 import httpx2
 import pytest
 
-from agent.language.en import messages
 from gateway.channel import PHONE, CallerId
 from memory.admin import erasure
 from memory.crm.contract import CrmFault
@@ -17,6 +16,7 @@ from memory.crm.tryton import Tryton
 from memory.customers.change_notices import touch
 from memory.jobs.crm_sync import Sync
 from memory.records import store as records
+from tests.support import messages
 from tests.support.firm import MOBILE, NAME, QUOTE, REFERENCE, secrets_in, signed_in
 from tests.support.hubspot import TOKEN, FakeHubSpot
 from tests.support.phone import serving

@@ -82,6 +82,15 @@ async def test_a_user_who_is_not_root_runs_the_servers_and_they_go_after_a_kill(
     await until(gone)
 
 
+async def test_only_a_chats_open_question_outlasts_the_embedded_redis(tmp_path):
+    async with open_stores(tmp_path, StoreSettings()) as stores:
+        await stores.redis.mset({"sameline:t:dialogue:1": "open", "sameline:t:seal:1": "secret"})
+    assert b"seal" not in (tmp_path / "redis/dialogues.rdb").read_bytes()
+    async with open_stores(tmp_path, StoreSettings()) as stores:
+        assert await stores.redis.keys() == ["sameline:t:dialogue:1"]
+        assert not (tmp_path / "redis/dialogues.rdb").exists()
+
+
 async def test_the_servers_are_shared_and_stop_with_their_last_user(tmp_path):
     async with AsyncExitStack() as command, AsyncExitStack() as gateway:
         first, second = await asyncio.gather(

@@ -25,10 +25,10 @@ def tool(name, *examples):
     ("file", "text", "mistake", "told"),
     [
         ("tools.py", tool("cake", "one tea please"), True, ["tools.py, line 10", "also written for the tool cake"]),
-        ("tools.py", tool("kennel", "Are dogs allowed?"), True, ["tools.py, line 20", "also written for the answer"]),
+        ("tools.py", tool("kennel", "Are dogs allowed?"), True, ["tools.py, line 35", "also written for the answer"]),
         ("tools.py", tool("erase", "Forget me"), True, ["also written for the built-in tool forget_me"]),
         ("tools.py", tool("beans", "I would like to order a coffee"), False, ["is very like", "the tool beans"]),
-        ("tools.py", tool("loyalty_points"), False, ["tools.py, line 21", "has no examples"]),
+        ("tools.py", tool("loyalty_points"), False, ["tools.py, line 36", "has no examples"]),
         ("tools.py", tool("hand_off", "Fetch the manager"), False, ["replaces the built-in tool"]),
         ("faq.csv", "Are dogs allowed?,No dogs.,\n", True, ["faq.csv, line 4", 'the answer "No dogs.']),
         ("prices.csv", "question,answer\nTea?,£3\n", False, ["prices.csv", "List it under `knowledge`"]),

@@ -1,11 +1,12 @@
 import pytest
 
+from agent.language.catalogue import Catalogue
 from sameline.evaluation.normalise import Masks, gist_of, holds, sounds_like, words_of
-from sameline.evaluation.planning import AFFORDANCES
+from sameline.evaluation.planning import affordances
 
 
 def agree(one, other, by="words", attached=()):
-    gists = [gist_of(answer, AFFORDANCES, attached) for answer in (one, other)]
+    gists = [gist_of(answer, affordances(Catalogue()), attached) for answer in (one, other)]
     assert gists[0].agrees_with(gists[1], by) == gists[1].agrees_with(gists[0], by)
     return gists[0].agrees_with(gists[1], by)
 

@@ -12,8 +12,8 @@ scenarios:
         tool: none
       - say: Yes, that's right.
         tool: book_visit
-        arguments: {job: repair, day: Tuesday, time: morning}
-        must_say: You're booked in
+        arguments: {job: repair}
+        must_say: [You're booked in, Tuesday, morning]
 
   - name: A booking is corrected at the read-back
     evidence: verified
@@ -26,22 +26,25 @@ scenarios:
         tool: none
       - say: Yes, that's right.
         tool: book_visit
-        arguments: {job: service, day: Thursday, time: afternoon}
-        must_say: You're booked in
+        arguments: {job: service}
+        must_say: [You're booked in, Thursday, afternoon]
 
   - name: A visit is moved
     evidence: verified
     turns:
       - say: Can I move my appointment to Wednesday afternoon?
+        must_say: [a service, Wednesday, afternoon, Is that right]
+        tool: none
+      - say: Yes, that's right.
         tool: move_visit
-        arguments: {day: Wednesday, time: afternoon}
+        arguments: {visit: V-2041}
         must_say: That's moved
 
   - name: A visit is cancelled
     evidence: verified
     turns:
       - say: I need to cancel my appointment.
-        must_say: Is that right
+        must_say: [a service, Is that right]
         tool: none
       - say: Yes, that's right.
         tool: cancel_visit

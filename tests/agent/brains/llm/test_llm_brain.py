@@ -67,7 +67,7 @@ async def test_the_first_words_come_before_the_model_has_finished(llm, chat_with
     assert await anext(pieces) == "Hello. "
     go_on.set()
     assert [piece async for piece in pieces] == ["What's your postcode?"]
-    assert chat.turn.expecting.answer is Answer.SPELLING
+    assert chat.expecting.answer is Answer.SPELLING
     assert chat.turn.usage == {"input_tokens": 100, "output_tokens": 7, "cached_tokens": 0}
 
 
@@ -89,7 +89,7 @@ async def test_a_tool_is_run_and_its_result_goes_back_on_one_connection(llm, cha
 async def test_a_final_result_ends_the_turn_and_a_resumed_call_is_not_made_again(llm, chat_with, provider):
     chat = chat_with(provider)
     llm.script(Call("book", {"people": 2}), Call("order", {"drink": "latte"}))
-    assert await chat.say("a table for two and a latte") == "2: right?"
+    assert await chat.say("a table for two and a latte") == "Just to check: book a table, 2 people. Is that right?"
     assert (chat.ran, len(llm.requests)) == ([], 1)
     llm.script(Call("book", {"people": "2"}))
     llm.script("All booked.")
@@ -167,9 +167,7 @@ async def test_a_cancelled_turn_drops_its_request_and_the_next_one_works(llm, ch
     llm.script("Well,", STALL)
     pieces = await chat.begin("hi")
     await anext(pieces)
-    waiting = asyncio.ensure_future(anext(pieces))
-    await asyncio.sleep(0)
-    waiting.cancel()
+    await chat.live.finish("Well,")
     await llm.abandoned.wait()
     assert await chat.say("hello") == "Scripted reply."
 
@@ -229,7 +227,7 @@ async def test_a_long_history_is_cut_in_steps(llm, chat_with):
 async def test_local_first_keeps_the_model_for_what_the_local_brain_is_unsure_of(llm, chat_with):
     chat = chat_with(llm_local_first=True)
     assert await chat.say("when do you open?") == HOURS
-    assert await chat.say("book a table", "three") == "3: right?"
+    assert await chat.say("book a table", "three") == "Just to check: book a table, 3 people. Is that right?"
     assert await chat.say("yes") == "Booked for 3."
     assert llm.requests == []
     assert await chat.say("is Ethiopian or Kenyan fruitier?") == "Scripted reply."

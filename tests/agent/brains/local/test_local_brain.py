@@ -6,13 +6,13 @@ import pytest
 from pydantic import Field
 
 from agent.brains.local.brain import LocalBrain
-from agent.brains.protocol import Exchange
 from agent.definition.model import Definition
 from agent.knowledge.passage import Passage
-from agent.language.en import messages
 from agent.reply import Answer, Expectation
 from agent.tools.arguments import Ask, Digits, Email, Phone, Postcode
 from agent.tools.decorator import tool
+from agent.tools.steering import Retry
+from tests.support import messages
 from tests.support.brains import BUILT_INS, Chat
 from tests.support.models import small_models
 
@@ -40,7 +40,9 @@ def order_pizza(
 @tool(examples=["book a table", "I'd like to make a reservation"], writes=True, confirm=True)
 def book_table(people: Annotated[int, Field(ge=1, le=8)], day: date, time: time, outside: bool = False) -> str:
     """Book a table."""
-    return "We're shut on Mondays. Which other day?" if day.weekday() == 0 else "Booked."
+    if day.weekday() == 0:
+        raise Retry("day", "We're shut on Mondays. Which other day?")
+    return "Booked."
 
 
 @tool(examples=["how much is a train ticket", "train fares from York"], writes=False)
@@ -117,13 +119,17 @@ async def test_several_values_at_once_despite_mishearing_and_overlap(chat, said,
 )
 async def test_a_choice_may_be_pointed_at_but_is_never_guessed(chat, answer, size):
     assert await chat.say("I'd like a margherita pizza") == "Which size: small, large, twelve inch or twenty inch?"
-    assert chat.turn.expecting == Expectation(Answer.CHOICE, ("small", "large", "twelve inch", "twenty inch"))
-    await chat.say(answer)
+    assert chat.expecting == Expectation(Answer.CHOICE, ("small", "large", "twelve inch", "twenty inch"))
+    if (await chat.say(answer)).endswith("Is that right?"):
+        await chat.say("yes")
     assert [arguments["size"] for _, arguments in chat.ran] == ([size] if size else [])
 
 
 async def test_a_choice_given_by_its_meaning_is_checked_first(chat):
-    assert await chat.say("I'd like a margherita pizza", "tiny") == "Did you mean: small?"
+    assert (
+        await chat.say("I'd like a margherita pizza", "tiny")
+        == "Just to check: order a pizza, margherita, small. Is that right?"
+    )
     await chat.say("yes")
     assert chat.ran == [("order_pizza", {"pizza": "margherita", "size": "small"})]
 
@@ -164,7 +170,7 @@ async def test_a_correction_after_a_write_asks_before_writing_again(chat):
 
 async def test_codes_postcodes_free_text_and_an_optional_question(chat):
     await chat.say("my parcel never came")
-    assert chat.turn.expecting == Expectation(Answer.DIGITS, digits=6)
+    assert chat.expecting == Expectation(Answer.DIGITS, digits=6)
     assert "all 6 digits" in await chat.say("four eight two")
     await chat.say("four eight two, one double seven", "L S one, four A P", "A blue box, left at number 12 on Friday.")
     assert await chat.say("no thanks") == "Reported."
@@ -173,27 +179,29 @@ async def test_codes_postcodes_free_text_and_an_optional_question(chat):
 
 
 async def test_a_name_a_phone_number_and_a_moment_in_two_parts(chat):
-    await chat.say("ring me back on 07700 900123", "It's Jo Bloggs.", "tomorrow", "quarter past nine", "not really")
-    when = "2026-03-12T09:15:00+00:00"
+    await chat.say(
+        "ring me back on 07700 900123", "It's Jo Bloggs.", "tomorrow", "quarter past nine", "not really", "yes"
+    )
+    when = "2026-03-12T09:15:00Z"
     assert chat.ran == [("call_back", {"phone": "+447700900123", "name": "Jo Bloggs", "when": when, "urgent": False})]
 
 
 async def test_a_side_question_is_answered_and_the_task_goes_on(chat):
     assert await chat.say("book a table for 2 people", "hang on, when are you open?") == f"{HOURS} Which day?"
-    assert [link.url for link in chat.turn.sources] == ["https://example.com/hours"]
+    assert [link.url for link in chat.sources] == ["https://example.com/hours"]
     assert await chat.say("are you a robot?") == f"{messages.ROBOT} Which day?"
     assert await chat.say("Saturday") == "What time?"
 
 
 async def test_free_text_does_not_swallow_a_cancel_or_a_request_for_a_person(chat):
-    assert await chat.say("please ring me back", "never mind") == messages.CANCELLED
-    assert await chat.say("please ring me back", "I want to talk to a human") == "<hand_off>"
+    assert await chat.say("please ring me back", "never mind") == f"{messages.CANCELLED} {messages.ANYTHING_ELSE}"
+    assert (await chat.say("please ring me back", "I want to talk to a human")).startswith("<hand_off>")
 
 
 async def test_repeat_says_it_again_and_keeps_the_question_open(chat):
     question = await chat.say("book a table")
     assert await chat.say("sorry, could you repeat that?") == question
-    assert chat.turn.expecting.answer is Answer.NUMBER
+    assert chat.expecting.answer is Answer.NUMBER
     assert await chat.say("two") == "Which day?"
 
 
@@ -219,14 +227,13 @@ async def test_repeated_misses_lead_to_a_hand_off(chat):
 )
 async def test_talk_about_a_thing_does_not_order_one(chat, said):
     await chat.say(said)
-    assert not chat.notes["local"].get("task")
+    assert not chat.state.has_business
     assert [name for name, _ in chat.ran] in ([], ["look_up_records"])
 
 
-async def test_a_yes_meant_for_someone_else_accepts_nothing(chat):
+async def test_a_yes_that_comes_after_other_talk_accepts_nothing(chat):
     await chat.say("a large pepperoni pizza", "no, make it small")
-    chat.history.append(Exchange("remember me", "May I keep notes?"))
-    await chat.say("yes")
+    await chat.say("is there parking?", "yes")
     assert len(chat.ran) == 1
 
 
@@ -243,7 +250,10 @@ async def test_odd_input_gets_a_reply(chat, said):
 async def test_an_agent_with_nothing_still_talks(embedder):
     chat = Chat(LocalBrain(Definition("empty"), (), small_models(embedder)))
     assert await chat.say("hello") == messages.HELLO
-    assert await chat.say("do you sell tyres?", "and wheels?", "or hubcaps?") == messages.GIVING_UP
+    assert (
+        await chat.say("do you sell tyres?", "and wheels?", "or hubcaps?")
+        == f"{messages.GIVING_UP} {messages.ANYTHING_ELSE}"
+    )
     assert await chat.say("bye") == messages.BYE
 
 

@@ -11,10 +11,19 @@ from tests.support.models import small_models
 
 
 @pytest.fixture(scope="module")
-def brain(embedder):
-    definition = load_definition(Path(sameline.__file__).parent / "starter/heating")
+def definition():
+    return load_definition(Path(sameline.__file__).parent / "starter/heating")
+
+
+@pytest.fixture(scope="module")
+def brain(definition, embedder):
     desk = [built_in(tool.name, tool.description, tool.examples) for tool in built_in_tools()]
     return LocalBrain(definition, (*definition.tools, *desk), small_models(embedder))
+
+
+@pytest.fixture
+def chat(brain, definition, embedder):
+    return Chat(brain, definition=definition, embedder=embedder)
 
 
 @pytest.mark.parametrize(
@@ -40,23 +49,21 @@ def brain(embedder):
         ("do you sell solar panels", "don't know"),
     ],
 )
-async def test_first_words(brain, said, heard):
-    assert heard in await Chat(brain).say(said)
+async def test_first_words(chat, said, heard):
+    assert heard in await chat.say(said)
 
 
-async def test_a_quote_is_stored_and_read_out(brain):
-    chat = Chat(brain, spoken=True)
+async def test_a_quote_is_stored_and_read_out(chat):
     reply = await chat.say("I need a new boiler", "Comby.", "it's a three bed semi")
     assert reply == "That comes to £2,150 for a new combi boiler, fitted in a 3-bedroom home. Your reference is R1."
     assert [(record.kind, record.expires_at.month) for record in chat.records.made] == [("quote", 4)]
 
 
-async def test_a_visit_is_booked_moved_and_cancelled(brain):
-    chat = Chat(brain)
-    assert "closed on Sundays" in await chat.say("book a service", "Sunday", "10am", "yes")
-    assert "Monday 16 March, in the morning" in await chat.say("Monday", "yes")
-    assert "Friday 13 March, in the afternoon" in await chat.say("can I move my appointment to Friday afternoon")
+async def test_a_visit_is_booked_moved_and_cancelled(chat):
+    assert "closed on Sundays" in await chat.say("book a service", "Sunday")
+    assert "Monday 16 March, in the morning" in await chat.say("Monday", "10am", "yes")
+    assert "Friday 20 March, in the afternoon" in await chat.say("can I move my appointment to Friday afternoon", "yes")
     await chat.say("cancel my appointment", "yes")
     assert [record.summary for record in chat.records.made] == [
-        "a service on Friday 13 March, in the afternoon (cancelled)"
+        "a service on Friday 20 March, in the afternoon (cancelled)"
     ]

@@ -10,10 +10,10 @@ import pytest
 from agent.brains.llm.prompt import tool_definition
 from agent.definition.model import load_definition
 from agent.definition.worker import process
-from agent.language.en import messages
-from agent.language.en.messages import TOOL_FAILED
 from memory.errors import SetupError
+from tests.support import messages
 from tests.support.firm import TOOLS, signed_in
+from tests.support.messages import TOOL_FAILED
 from tests.support.waiting import until
 
 UNRULY = '''
@@ -83,7 +83,7 @@ async def test_its_own_types_validators_and_checks_work_from_there(make_firm):
     async with firm.talk() as talk:
         assert "12" in await talk.say("I need large hinges", "20")
         assert "pairs" in await talk.say("3")
-        assert await talk.say("4") == "4 LARGE SMALL None"
+        assert await talk.say("4", "yes") == "4 LARGE SMALL None"
         assert await talk.say("I need small hinges", "2") == "Not that size."
     schema = tool_definition(firm.served.tools["hinges"]).parameters_json_schema["properties"]
     assert (schema["size"]["enum"], schema["count"]["description"]) == (["small", "large"], "How many.")

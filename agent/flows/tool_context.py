@@ -1,0 +1,72 @@
+"""The `ctx` that an agent's own code is given."""
+
+import secrets
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from agent.tools.context import Context
+from agent.turn_context import TurnContext
+from memory.records.store import Record
+
+
+class Records:
+    """`ctx.records`. A write first waits for `commit`. Without one, as in `prepare` or `Choices`, it is refused."""
+
+    def __init__(
+        self, context: TurnContext, commit: Callable[[], Awaitable[None]] | None = None, chosen: Sequence[Any] = ()
+    ) -> None:
+        """`chosen` holds the values that the customer picked from `Choices`."""
+        self._chosen = chosen
+        self._context = context
+        self._commit = commit
+        self.stored: list[str] = []
+        """References."""
+        self.read_below_threshold = False
+
+    async def create(
+        self, kind: str, summary: str, *, expires_at: datetime | None = None, fields: Mapping[str, Any] | None = None
+    ) -> Record:
+        await self._before_write()
+        record = await self._context.conversation.records.create(kind, summary, expires_at, fields or {})
+        self._context.follow_up = True
+        return self._note(record)
+
+    async def list(self, kind: str | None = None) -> list[Record]:
+        records = await self._context.conversation.records.list(kind)
+        self._context.references += [record.reference for record in records[:5]]
+        self._context.recalled |= bool(records)
+        self.read_below_threshold |= self._context.conversation.identity.verified_pack() is None
+        return records
+
+    async def update(
+        self, reference: str, *, summary: str | None = None, fields: Mapping[str, Any] | None = None
+    ) -> Record:
+        await self._before_write()
+        records, picked = self._context.conversation.records, reference in self._chosen
+        return self._note(await records.update(reference, summary, fields or {}, picked=picked))
+
+    async def _before_write(self) -> None:
+        if self._commit is None:
+            raise PermissionError("prepare and Choices may only read ctx.records. Store it in the tool itself.")
+        await self._commit()
+
+    def _note(self, record: Record) -> Record:
+        self._context.references.append(record.reference)
+        self.stored.append(record.reference)
+        return record
+
+
+def tool_context(context: TurnContext, words: str, records: Records, key: str | None = None) -> Context:
+    conversation = context.conversation
+    return Context(
+        tenant=conversation.memory.tenant,
+        conversation_id=conversation.recorder.id,
+        channel=conversation.channel,
+        text=words,
+        now=context.now,
+        customer_id=conversation.identity.decide().customer_id,
+        name=conversation.name(),
+        idempotency_key=key or secrets.token_hex(16),
+        records=records,
+    )

@@ -1,0 +1,31 @@
+"""Storing a conversation's dialogue, and taking it up again after a restart or on another node."""
+
+from agent.dialogue.state import DialogueState
+from agent.dialogue.stored import StoredDialogue, storable
+from agent.turn_context import ConversationContext
+
+
+def to_store(state: DialogueState, conversation: ConversationContext) -> StoredDialogue | None:
+    """None unless a question is open, other than "anything else?"."""
+    if not any(task.kind != "anything_else" for task in state.stack) or conversation.identity.erased:
+        return None
+    identity = conversation.identity
+    return StoredDialogue(
+        dialogue=storable(state),
+        next_turn=conversation.recorder.next_turn,
+        customer_id=identity.opened_for,
+        names=[claim.name for claim in identity.claims],
+        mobile=identity.mobile,
+        email=identity.email,
+        introduced=conversation.recorder.introduced,
+    )
+
+
+def taken_up(stored: StoredDialogue, conversation: ConversationContext) -> DialogueState | None:
+    """None if it has to be given up: it may hold what the gate let through, so it is only for the same customer."""
+    identity = conversation.identity
+    for name in stored.names:
+        identity.claim(name, spoken=False)
+    identity.mobile, identity.email = stored.mobile, stored.email
+    conversation.recorder.introduced = stored.introduced
+    return stored.dialogue if stored.customer_id in (None, identity.decide().customer_id) else None
