@@ -1,6 +1,8 @@
 """The one function that moves a conversation on. It is pure: commands in, a new state and effects out."""
 
+import pickle
 from collections.abc import Sequence
+from typing import TypeVar
 
 from agent.dialogue.commands import (
     Cancel,
@@ -23,7 +25,7 @@ from agent.dialogue.commands import (
 )
 from agent.dialogue.effects import Ask, Close, Do, Quote, Report
 from agent.dialogue.lines import Line, line
-from agent.dialogue.state import Command, DialogueState, Draft, Effect, Situation, Start
+from agent.dialogue.state import Command, DialogueState, Draft, Effect, Situation, Start, Task
 from agent.dialogue.tasks.offer import Offer
 from agent.dialogue.tasks.tool import ToolTask
 
@@ -33,6 +35,8 @@ MAX_ASIDES = 3
 """A question comes back this many times. Then its task is left, with a word."""
 MAX_TASKS = 12
 CORRECTED_WITHIN_TURNS = 3
+
+Model = TypeVar("Model", DialogueState, Task)
 
 
 def next_turn(state: DialogueState) -> DialogueState:
@@ -51,7 +55,7 @@ def advance(
     state: DialogueState, commands: Sequence[Command], situation: Situation
 ) -> tuple[DialogueState, list[Effect]]:
     """The effects end in an `Ask`, a `Do` or a `Report`, unless there is nothing to wait for."""
-    draft = Draft(state.model_copy(deep=True), situation)
+    draft = Draft(_copy(state), situation)
     waiting = False
     for command in commands:
         waiting |= _apply(command, draft)
@@ -103,7 +107,7 @@ def _rearrange(command: Start | Finish | Cancel | Digress | Revise | Focus | Dro
         case Start(Offer()) if state.missed and state.misses + 1 >= MISSES_BEFORE_HAND_OFF:
             pass  # A person has just been offered in place of one more guess.
         case Start(task):
-            draft.push(task.model_copy(deep=True))
+            draft.push(_copy(task))
         case Finish(failed):
             draft.finish(failed=failed)
         case Cancel():
@@ -181,3 +185,9 @@ def _focus(kind: str, draft: Draft) -> None:
         task = stack.pop(at)
         task.serves = False
         stack.append(task)
+
+
+def _copy(model: Model) -> Model:
+    """Several times quicker than a deep copy, and a turn makes many."""
+    copy: Model = pickle.loads(pickle.dumps(model))
+    return copy

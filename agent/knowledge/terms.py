@@ -19,12 +19,16 @@ class TermIndex:
             for term in set(terms):
                 rows[term].append(row)
         self._rows = {term: np.array(found) for term, found in rows.items()}
+        self._weights = {term: math.log((self._count + 2) / (len(found) + 1)) for term, found in rows.items()}
+        self._unknown = math.log(self._count + 2)
         self._lengths = np.array([self._length(set(terms)) for terms in documents], np.float32)
 
     def similarities(self, terms: Collection[str]) -> Vectors:
-        scores = np.zeros(self._count, np.float32)
-        for term in self._rows.keys() & terms:
-            scores[self._rows[term]] += self.weight(term) ** 2
+        if not (known := list(self._rows.keys() & terms)):
+            return np.zeros(self._count, np.float32)
+        rows = [self._rows[term] for term in known]
+        weights = np.repeat(np.square([self._weights[term] for term in known]), list(map(len, rows)))
+        scores = np.bincount(np.concatenate(rows), weights, self._count)
         return np.asarray(scores / (self._lengths * self._length(set(terms))), np.float32)
 
     def share(self, terms: Collection[str], row: int) -> float:
@@ -34,7 +38,7 @@ class TermIndex:
         return held / sum(weights.values()) if weights else 0.5
 
     def weight(self, term: str) -> float:
-        return math.log((self._count + 2) / (len(self._rows.get(term, ())) + 1))
+        return self._weights.get(term, self._unknown)
 
     def _length(self, terms: set[str]) -> float:
-        return math.sqrt(sum(self.weight(term) ** 2 for term in terms)) or 1.0
+        return math.hypot(*[self._weights.get(term, self._unknown) for term in terms]) or 1.0

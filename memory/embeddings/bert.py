@@ -1,4 +1,4 @@
-"""Running a checkpoint of the BERT family, from the hub or a folder, on one core."""
+"""Running a checkpoint of the BERT family, from the hub or a folder, with ONNX Runtime."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +11,8 @@ from tokenizers import Encoding, Tokenizer
 from memory.embeddings.download import fetch_model
 from memory.embeddings.model_cache import built_once
 
+_THREADS = 2
+"""A turn is waiting, and on a call the recogniser has just finished with both cores."""
 _APART = np.float32(-1e9)
 
 
@@ -25,7 +27,8 @@ class Bert:
         code = [Path(__file__).with_name("bert_graph.py")]
         built = built_once("bert", folder / "model.safetensors", code, lambda: _graph(folder))
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = _THREADS
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(built, options, providers=["CPUExecutionProvider"])
 

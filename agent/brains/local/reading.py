@@ -35,7 +35,9 @@ class Reading:
     def is_short(self) -> bool:
         return len(words_in(self.turn.text)) <= _SHORT_ANSWER_WORDS
 
-    async def route(self, text: str) -> Route | None:
+    async def route(self, text: str, *, quick: bool = False) -> Route | None:
+        if quick and text not in self.turn.routes:
+            return await self.router.route(text, self.turn.now, quick=True)
         if text not in self.turn.routes:
             self.turn.routes[text] = await self.router.route(text, self.turn.now)
         route: Route | None = self.turn.routes[text]
@@ -85,7 +87,7 @@ class Reading:
         text = self.turn.text
         if could_answer and self.is_short and not sentence_form.is_question(text):
             return False
-        route = await self.route(text)
+        route = await self.route(text, quick=could_answer and not sentence_form.asks_for_information(text))
         if route is None or not route.sure or (isinstance(route.target, Tool) and route.target.name == tool):
             return False
         target, is_question = route.target, sentence_form.is_question(text)

@@ -61,15 +61,18 @@ class Router:
         self._quick = Matcher(readers, vectors.encode)
         self._careful = Matcher(readers, lambda texts: _both(vectors.encode(texts), better.encode(texts)))
 
-    async def route(self, text: str, now: datetime) -> Route | None:
-        """Small talk beside a request is passed over. If the rest is unclear, one of its sentences may not be."""
+    async def route(self, text: str, now: datetime, *, quick: bool = False) -> Route | None:
+        """Small talk beside a request is passed over. If the rest is unclear, one of its sentences may not be.
+
+        `quick`: only a close match is of interest, and the quick model finds those.
+        """
         text = text[:MAX_CHARACTERS]
         parts = await asyncio.gather(
             *(self._glance(part, now) for part in sentences(text)[-_MOST_SENTENCES:] or [text])
         )
         wanted = [part for part in parts if not part.is_talk] or parts
         whole = wanted[0] if len(wanted) == 1 else await self._glance(" ".join(part.text for part in wanted), now)
-        best = whole.best if whole.plain else await self._second_opinion(whole, now)
+        best = whole.best if whole.plain or quick else await self._second_opinion(whole, now)
         if len(wanted) > 1 and not (best and best.sure):
             best = next((part.best for part in reversed(wanted) if part.best and part.best.sure), best)
         return Route(best.target, best.similarity, best.sure) if best else None
