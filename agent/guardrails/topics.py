@@ -51,16 +51,18 @@ class Topics(Generic[Rule]):
         # An emergency is often told in passing, and the rest of the message then hides it.
         parts = _parts(message) if isinstance(earlier[0], Urgent) else [message]
         vectors = np.array(await asyncio.gather(*map(embedder.embed_question, parts)))
-        for rule in earlier:
-            if await self._is_meant(rule, vectors, embedder):
-                return rule
-        return named
+        await self.embed_examples(embedder)
+        return next((rule for rule in earlier if self._is_meant(rule, vectors)), named)
 
-    async def _is_meant(self, rule: Rule, parts: Vectors, embedder: Embedder) -> bool:
-        if rule not in self._vectors:
-            sentences = [*rule.examples, *(rule.unlike if isinstance(rule, Urgent) else ())]
-            # As questions, since a turn is waiting and must not queue behind an import.
-            self._vectors[rule] = np.array(await asyncio.gather(*map(embedder.embed_question, sentences)))
+    async def embed_examples(self, embedder: Embedder) -> None:
+        """Call it at the start, or the first turn waits for this."""
+        for rule in self.rules:
+            if rule.examples and rule not in self._vectors:
+                sentences = [*rule.examples, *(rule.unlike if isinstance(rule, Urgent) else ())]
+                # As questions, since a turn may be waiting and must not queue behind an import.
+                self._vectors[rule] = np.array(await asyncio.gather(*map(embedder.embed_question, sentences)))
+
+    def _is_meant(self, rule: Rule, parts: Vectors) -> bool:
         like, unlike = np.split(parts @ self._vectors[rule].T, [len(rule.examples)], axis=1)
         return bool((like.max(axis=1) >= unlike.max(axis=1, initial=rule.similarity)).any())
 

@@ -88,6 +88,8 @@ async def running(
             # An agent's own tool takes the place of a built-in one of the same name.
             tools = list({tool.name: tool for tool in (*built_in_tools(), *definition.tools)}.values())
             brain = await asyncio.to_thread(make_brain, definition, tools, models, own[name], data.path / "vectors")
+            for topics in (definition.guardrails.urgent, definition.guardrails.barred):
+                await topics.embed_examples(embedder)
             memory = TenantMemory(
                 name,
                 stores,
