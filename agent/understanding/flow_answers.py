@@ -48,6 +48,8 @@ class Heard:
     def decides(self, action: str) -> list[Command]:
         """A yes counts only if it goes on to nothing but thanks, or to the very thing that was proposed."""
         answer = _KEYS.get(self.text) if self.keypad else yes_or_no(self.text, deeds=_DEEDS.get(action, ()))
+        if answer and not any(map(str.isalnum, self.text)):
+            return [Unclear()]  # A thumbs-up may only mean that the message was seen.
         return [] if answer is None else [Confirm() if answer else Deny()]
 
     @property

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from gateway.channel import SendFailed
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Messenger
 from gateway.messaging.encryption import unseal
+from gateway.messaging.reactions import reaction_in
 from gateway.messaging.voice_notes import MAX_SECONDS
 from gateway.tenant import Tenant, VoiceProfile
 from memory.queues.inbox import InboxMessage
@@ -32,7 +33,7 @@ async def read(
     for message in messages:
         heard = await _hear(tenant, messenger, message.voice_note, transcribe) if message.voice_note else ""
         text = f"{await unseal(tenant.memory, message)}\n{heard}".strip()
-        words.append(text)
+        words.append("" if reaction_in(text) else text)
         logged.append(text)
         if message.voice_note and not heard:
             logged.append("[voice note]")

@@ -71,6 +71,11 @@ class Threads:
         thread = self._live[key] = await self._open(tenant, channel, claim)
         return thread
 
+    def pass_over(self, key: Key, claim: ThreadLease) -> None:
+        """The claim got no turn, so a conversation that was in step with its thread still is."""
+        if (thread := self._live.get(key)) and claim.number == thread.claim.number + 1:
+            thread.claim = replace(thread.claim, number=claim.number)
+
     def rest(self, thread: Thread, open_for: timedelta) -> None:
         thread.quiet_at = time.monotonic() + open_for.total_seconds()
 

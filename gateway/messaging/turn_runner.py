@@ -11,18 +11,21 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 
-from agent.dialogue.commands import DropAll, Wait
-from agent.dialogue.lines import verbatim
+from agent.dialogue.commands import Confirm, Deny, DropAll, Wait
+from agent.dialogue.lines import line, verbatim
 from agent.dialogue.stored import StoredDialogue
+from agent.dialogue.tasks.tool import READ_BACK
 from agent.flows.tool_runner import announce_unknown_outcome
 from agent.render import as_text
 from agent.reply import End
 from agent.turn_context import Commands
+from agent.wording import Wording
 from agent.write_keys import Step
 from gateway.channel.messaging import MAX_TEXT_CHARACTERS, Outgoing
 from gateway.conversation.turn import LiveTurn
 from gateway.messaging.message_text import MessageText, Transcriber, read
 from gateway.messaging.outbox import Messengers, Outbox
+from gateway.messaging.reactions import reaction_in
 from gateway.messaging.threads import Key, Thread, Threads
 from gateway.tenant import Tenant
 from memory.errors import StoreUnavailable
@@ -55,11 +58,17 @@ class TurnRunner:
         async with tenant.memory.transaction() as tx:
             if (claim := await inbox.claim(tx, self.node, key[1], MAX_TEXT_CHARACTERS)) is None:
                 return False
+        reacted = _reacted(tenant, claim)
+        if reacted == [] and not claim.taken_over:
+            async with tenant.memory.transaction() as tx:
+                more = await inbox.pass_over(tx, claim)
+            self.threads.pass_over(key, claim)
+            return more
         channel = self.messengers[key[0]][claim.channel].rules.channel
         thread = await self.threads.take(tenant, channel, claim, taken_over=claim.taken_over)
         try:
             await _catch_up(tenant, thread, claim)
-            turn, text = await self._answer(tenant, thread, claim)
+            turn, text = await self._answer(tenant, thread, claim, reacted)
             dialogue, ended = thread.conversation.stored_dialogue, isinstance(turn.action, End)
             patience = PATIENCE if thread.conversation.has_business else 1
             open_for = self.quiet * (0 if ended or thread.operators_only else patience)
@@ -72,7 +81,9 @@ class TurnRunner:
             await self.threads.close(key, "agent_ended" if ended else "idle")
         return bool(waiting)
 
-    async def _answer(self, tenant: Tenant, thread: Thread, claim: ThreadLease) -> tuple[LiveTurn, str]:
+    async def _answer(
+        self, tenant: Tenant, thread: Thread, claim: ThreadLease, reacted: Commands | None
+    ) -> tuple[LiveTurn, str]:
         conversation, greeting, say = thread.conversation, "", tenant.definition.messages
         if not thread.greeted:
             greeting, thread.greeted = (await _finished(conversation.cue("greeting"))).text, True
@@ -83,7 +94,8 @@ class TurnRunner:
             reading = await read(tenant, messenger, claim.messages, self.transcribe)
         # A turn's work starts at the next await, so all of this is in place by then.
         apology: Commands = [DropAll(quietly=True) if given_up else Wait(), verbatim(" ".join(reading.apologies))]
-        turn = conversation.begin(reading.words, instead=None if reading.words else apology)
+        in_place_of_words = reacted if reacted and not given_up else apology
+        turn = conversation.begin(reading.words, instead=None if reading.words else in_place_of_words)
         turn.said = reading.logged if turn.said == reading.words else turn.said
         turn.responder.tools.before_write = partial(_begin_tool, tenant, claim)
         await _finished(turn)
@@ -123,6 +135,26 @@ class TurnRunner:
             send = self.messengers[name][claim.channel].send
             tenant.notifier.dispatch(partial(send, replace(reply, id=secrets.token_hex(16))))
         return waiting
+
+
+def _reacted(tenant: Tenant, claim: ThreadLease) -> Commands | None:
+    """None unless every message is a reaction. Only the open read-back can be answered by one, and never consent."""
+    reactions = [
+        reaction
+        for message in claim.messages
+        if not (message.attachment or message.voice_note) and (reaction := reaction_in(message.text))
+    ]
+    if len(reactions) < len(claim.messages) or claim.begun_tool:
+        return None
+    dialogue = StoredDialogue.read(claim.saved_state).dialogue if claim.saved_state and claim.still_open else None
+    if not (dialogue and (question := dialogue.question) and question.about == READ_BACK):
+        return []
+    today = tenant.memory.now().astimezone(tenant.definition.timezone).date()
+    read_back = Wording(tenant.definition.messages, tenant.forms, today)(question.line)
+    last = next((each for each in reversed(reactions) if each.is_to(read_back) or each.may_be_to(read_back)), None)
+    if last is None or last.answer is None:
+        return []
+    return [Confirm() if last.answer else Deny()] if last.is_to(read_back) else [line("hint_boolean")]
 
 
 def _out_of_tries(claim: ThreadLease) -> bool:

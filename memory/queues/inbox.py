@@ -193,6 +193,20 @@ async def settle(
     return int(row["waiting"]) if row else None
 
 
+async def pass_over(tx: Transaction, claimed: ThreadLease) -> bool:
+    """Take the turn's messages out of the inbox, and leave the thread as it was. True if others wait."""
+    found = await tx.execute(
+        """WITH thread AS (
+               SELECT id FROM threads WHERE id = %s AND claims = %s FOR UPDATE
+           ), dropped AS (
+               DELETE FROM inbox WHERE thread_id = (SELECT id FROM thread) AND tries > 0
+           )
+           SELECT FROM inbox WHERE thread_id = (SELECT id FROM thread) AND tries = 0 LIMIT 1""",
+        (claimed.thread_id, claimed.number),
+    )
+    return found.rowcount == 1
+
+
 async def unattended(tx: Transaction, node: str, channels: Collection[str], older: timedelta, limit: int) -> list[str]:
     """Threads with a message that has waited this long, and that this node may claim. The longest wait is first."""
     found = await tx.execute(

@@ -43,6 +43,8 @@ class Answers:
                 return await self._to_read_back(top, question, plain_only)
             return await self._to_argument(top, question.about, plain_only)
         if isinstance(top, AnythingElse):
+            if sentence_form.is_only_emoji(text):
+                return []
             if statements.gives_up(text):
                 return [Deny()]
             return [Confirm()] if self._reading.is_short and await self._verdict() == Verdict(True) else []

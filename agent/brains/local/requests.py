@@ -56,7 +56,7 @@ class Requests:
     async def read(self) -> list[Command]:
         turn, reading = self._turn, self._reading
         if not words_in(turn.text):
-            return [Unclear()]
+            return [Unclear()] if self._open or not sentence_form.is_only_emoji(turn.text) else [line("okay")]
         if corrected := await correction(reading):
             return corrected
         route = await reading.route(turn.text)

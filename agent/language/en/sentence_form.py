@@ -1,6 +1,7 @@
 """What the form of an English sentence shows, whatever it is about."""
 
 import re
+import unicodedata
 
 from memory.text.figures import plain
 
@@ -59,6 +60,10 @@ def asks_for_information(text: str) -> bool:
 
 def is_question(text: str) -> bool:
     return "?" in text or asks_for_information(text) or bool(_YES_NO_QUESTION.search(plain(text)))
+
+
+def is_only_emoji(text: str) -> bool:
+    return not any(map(str.isalnum, text)) and any(unicodedata.category(each) == "So" for each in text)
 
 
 def is_request(text: str) -> bool:

@@ -1,9 +1,11 @@
 """The parts that need no store and no clock."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gateway.messaging.burst import LONGEST_WAITS, Burst
+from gateway.messaging.reactions import Reaction, reaction_in
 from gateway.messaging.splitting import parts_of
 
 
@@ -36,3 +38,21 @@ def test_a_burst_waits_for_each_message_in_any_order_but_never_past_its_cap(time
         before, burst = burst, burst.joined(at)
         assert before.over_at <= burst.over_at <= wait_s * LONGEST_WAITS
         assert burst.over_at >= min(at + wait_s, wait_s * LONGEST_WAITS)
+
+
+@pytest.mark.parametrize(
+    ("text", "reaction"),
+    [
+        ("Disliked “Two\nlines”", Reaction("Two lines", False)),
+        ("Reacted 👍🏽 to “Hi”", Reaction("Hi", True)),
+        ("\u200b❤️\u200b to “\u200aHi\u200a”", Reaction("Hi", None)),
+        ("Removed a like from “Hi”", Reaction("Hi", None)),
+        ("Removed a question mark from “Hi”", Reaction("Hi", None)),
+        ('Removed \u200c👍\u200c from "Hi"', Reaction("Hi", None)),
+        ("Liked the latte, can I have another?", None),
+        ("Loved “the special”, one more please", None),
+        ('Change it to "Friday"', None),
+    ],
+)
+def test_a_reaction_is_told_from_a_message(text, reaction):
+    assert reaction_in(text) == reaction

@@ -198,3 +198,42 @@ async def test_retention_keeps_only_an_opt_out_and_a_recent_failure(shop, provid
     await apply_retention(shop.stores.database, shop.tenant, MemoryPolicy(log_days=0))
     assert {row["sender"] for row in await shop.sql("SELECT sender FROM threads")} == {stopped, "failed"}
     assert await shop.sql("SELECT 1 FROM receipts") == []
+
+
+async def test_a_reaction_is_no_request_and_answers_only_the_open_read_back(gateway):
+    wire = Sms(gateway)
+    sender, orders = wire.new_sender(), len(gateway.shop.orders)
+
+    async def unanswered(*reactions):
+        async def gone():
+            thread = await gateway.thread(sender)
+            return not await gateway.shop.sql("SELECT 1 FROM inbox WHERE thread_id = %s", thread["id"])
+
+        for reaction in reactions:
+            await wire.say(sender, reaction)
+            await until(gone)
+
+    await unanswered(
+        "Liked “Your latte is ready.”", "Loved an image", '\u200a\u200b👍\u200b to "\u200aOne latte\u200a"'
+    )
+    assert await wire.ask(sender, ASK_HOURS) == f"{GREETING}\n\n{HOURS}"
+    assert await wire.ask(sender, "👍") == "Okay."
+    await wire.ask(sender, "Book a table")
+    read_back = await wire.ask(sender, "Rae Fictional")
+    await unanswered("Liked “Just to check: book a room. Is that right?”", f"Laughed at “{read_back}”")
+    assert (await wire.ask(sender, f"Liked “{read_back[:-8]}…”")).startswith("Please say yes or no. Just to check")
+    consent = await wire.ask(sender, f"Liked “{read_back}”")
+    assert consent.startswith("Booked for Rae")
+    await unanswered(f"Liked “{consent}”", f"Liked “{read_back}”")
+    assert await wire.ask(sender, "👍") == f"Please say yes or no. {messages.MAY_REMEMBER}"
+    read_back = await wire.ask(sender, "Book a table")
+    assert "Booked" not in await wire.ask(sender, f"Reacted 👎 to “{read_back}”")
+    assert len(gateway.shop.orders) == orders
+
+
+async def test_a_message_beside_a_reaction_is_answered(shop):
+    async with shop.node(burst_wait_s=0.3) as gateway:
+        wire = Sms(gateway)
+        await wire.say(sender := wire.new_sender(), "Emphasized “I'd like a latte”")
+        assert await wire.ask(sender, ASK_HOURS) == f"{GREETING}\n\n{HOURS}"
+    assert shop.orders == []
