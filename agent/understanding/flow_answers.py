@@ -72,7 +72,8 @@ def flow_answer(state: DialogueState, question: Question, heard: Heard) -> list[
     if isinstance(top, Verification):
         return _to_verification(top, question.about, heard)
     if isinstance(top, Decision):
-        return heard.decides(top.action)
+        about_the_write = top.unbidden and state.last and sentence_form.takes_back(text)
+        return [] if about_the_write else heard.decides(top.action)
     if question.about == WHO_ANSWERED:
         return [Confirm()]
     if question.about == NAME and yes_or_no(text) is None and (name := name_given(text, asked=True)):

@@ -1,16 +1,18 @@
 """Reading a turn as the answer to the open question, where that takes more than a parser."""
 
 from agent.brains.local.reading import CLEARLY, Reading
-from agent.dialogue.commands import Cancel, Clarify, Confirm, Deny, Explain, Repeat, SetValue, Wait
+from agent.dialogue.commands import Cancel, Clarify, Confirm, Deny, DropAll, Explain, Repeat, SetValue, Wait
 from agent.dialogue.lines import Question, line
 from agent.dialogue.state import Command
 from agent.dialogue.tasks.decision import CONTACT
 from agent.dialogue.tasks.message import MESSAGE, Message
 from agent.dialogue.tasks.offer import AnythingElse, ModelQuestion, Offer
 from agent.dialogue.tasks.tool import CHANGE, READ_BACK, ToolTask
+from agent.dialogue.tasks.verification import Verification
 from agent.language.en import sentence_form, statements
 from agent.language.en.small_talk import Talk
 from agent.language.en.words import content_stems, words_in
+from agent.reply import Answer
 from agent.tools.arguments import ArgumentKind
 from agent.tools.decorator import Tool
 from agent.understanding.flow_answers import trailing_question
@@ -36,6 +38,8 @@ class Answers:
         """`leave_to_model`: of a call that an LLM made, take only a plain answer, since it can read the rest better."""
         top, question, text = self._turn.dialogue.top, self._turn.dialogue.question, self._turn.text
         if question is None or isinstance(top, ModelQuestion):
+            return []
+        if top and top.unbidden and self._turn.dialogue.last and sentence_form.takes_back(text):
             return []
         if isinstance(top, ToolTask) and top.tool in self._reading.forms:
             plain_only = leave_to_model and top.by_model
@@ -64,6 +68,9 @@ class Answers:
             return repair
         if plain_only:
             return [Deny()] if verdict == Verdict(False) and reading.is_short and not news else []
+        no_such_record = news and all(isinstance(each, Clarify) and each.name in task.choices for each in news)
+        if no_such_record and await reading.changes_subject(task.tool, could_answer=False):
+            return []
         if news and await self._is_the_answer(task):
             return [*news]
         if (
@@ -155,5 +162,12 @@ class Answers:
         return Verdict({"1": True, "2": False}.get(text)) if self._turn.keypad else await self._replies.verdict(text)
 
     async def _repair(self) -> list[Command]:
-        talk = None if self._turn.keypad else await self._replies.repair(self._turn.text)
+        text, dialogue = self._turn.text, self._turn.dialogue
+        talk = None if self._turn.keypad else await self._replies.repair(text)
+        # A message may say anything, and so may the free text that a tool asks for.
+        if dialogue.has_business and dialogue.question and dialogue.question.expects.answer is not Answer.OPEN:
+            if talk is None and statements.withdraws(text):
+                return [Cancel()]
+            if talk in (None, Talk.WAIT) and statements.puts_off(text) and not isinstance(dialogue.top, Verification):
+                return [DropAll(quietly=True), line("left_for_now")]
         return list(REPAIRS[talk]) if talk else []

@@ -10,12 +10,13 @@ from agent.dialogue.state import Command, LastCall, Start
 from agent.dialogue.tasks.offer import Offer
 from agent.dialogue.tasks.tool import ToolTask
 from agent.language.en import sentence_form
+from agent.language.en.words import content_stems
 from agent.tools.arguments import in_words
 from agent.tools.decorator import Tool
 from agent.tools.phrases import purpose
 
 _CHANGES = re.compile(r"(?:move|change|reschedule|rearrange|amend|update|edit|modify|postpone|switch)\b")
-_SHIFTS = re.compile(r"\b(?:sorry|oops|push|bring|move|switch|change|swap)\b", re.IGNORECASE)
+_SHIFTS = re.compile(r"\b(?:sorry|oops|push|bring|move|switch|change|swap|better|prefer)\b", re.IGNORECASE)
 
 
 async def correction(reading: Reading) -> list[Command]:
@@ -33,6 +34,8 @@ async def correction(reading: Reading) -> list[Command]:
     last = dialogue.last
     if last is None or dialogue.has_business or last.tool not in reading.forms or reading.turn.aside:
         return []
+    if last.wrote and sentence_form.takes_back(text) and not reading.forms[last.tool].tool.built_in:
+        return _undoing(last, reading)
     if not (corrects or (reading.is_short and not last.wrote and last.turns_ago <= 1)):
         return []
     task = ToolTask(tool=last.tool, request=text, words=text, values=last.values)
@@ -53,6 +56,23 @@ async def correction(reading: Reading) -> list[Command]:
         return []
     task.values = reading.forms[last.tool].in_parts(last.values) | values
     return [Start(Offer(wording=line("again_with", tool=last.tool, values=values), then=task))]
+
+
+def _undoing(last: LastCall, reading: Reading) -> list[Command]:
+    """By the one tool that undoes the same kind of thing, as `cancel_visit` does for `book_visit`."""
+    text, subject = reading.turn.text, _subject(reading.forms[last.tool].tool)
+    tools = [
+        form.tool
+        for form in reading.forms.values()
+        if form.tool.writes and sentence_form.undoes(in_words(form.tool.name)) and subject & _subject(form.tool)
+    ]
+    if len(tools) != 1 or tools[0].name == last.tool:
+        return [line("cannot_undo")]
+    return [Start(ToolTask(tool=tools[0].name, request=text, preferred=last.references, always_read_back=True))]
+
+
+def _subject(tool: Tool) -> set[str]:
+    return set() if tool.built_in else set(content_stems(f"{in_words(tool.name)} {purpose(tool)}"))
 
 
 def _tool_that_amends(last: LastCall, news: list[ValueCommand], reading: Reading) -> Form | None:

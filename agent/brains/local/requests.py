@@ -1,20 +1,21 @@
 """Reading a turn that answers no open question: a request, a question for the knowledge, or small talk."""
 
+import re
 from dataclasses import replace
 
 from agent.brains.local.answers import REPAIRS
 from agent.brains.local.corrections import correction
-from agent.brains.local.reading import PROBABLY, Reading
+from agent.brains.local.reading import CLEARLY, PROBABLY, Reading
 from agent.brains.local.router import Route
 from agent.dialogue.advance import HAND_OFF
 from agent.dialogue.commands import Cancel, DropAll, Explain, Repeat, SetValue, Unclear, Wait
 from agent.dialogue.effects import Close, Quote
 from agent.dialogue.lines import line
-from agent.dialogue.state import Command, Start
+from agent.dialogue.state import Command, LastCall, Start
 from agent.dialogue.tasks.offer import END, Offer
 from agent.dialogue.tasks.tool import ToolTask
 from agent.knowledge.passage import Passage, in_parts
-from agent.language.en import sentence_form
+from agent.language.en import sentence_form, statements
 from agent.language.en.small_talk import Talk
 from agent.language.en.words import words_in
 from agent.language.en.yes_no import yes_or_no
@@ -24,6 +25,8 @@ from agent.tools.decorator import Tool
 
 SPOKEN_WORDS = 45
 WRITTEN_WORDS = 90
+_ERASING = ("forget_me", "reset_memory")
+_PRONOUN = re.compile(r"\b(?:it|that|this)\b", re.IGNORECASE)
 
 _BETWEEN_TASKS: dict[Talk, list[Command]] = {
     Talk.HELLO: [line("hello")],
@@ -59,7 +62,17 @@ class Requests:
             return [Unclear()] if self._open or not sentence_form.is_only_emoji(turn.text) else [line("okay")]
         if corrected := await correction(reading):
             return corrected
+        if not (turn.aside or self._open) and (both := await self._two_requests()):
+            return both
         route = await reading.route(turn.text)
+        if (
+            sentence_form.forbids_undoing(turn.text)
+            and len(words_in(rest := sentence_form.after_forbidding(turn.text))) > 3
+        ):
+            wanted = await reading.route(rest)
+            route = wanted if wanted and wanted.sure and not isinstance(wanted.target, Talk) else route
+        if not turn.aside and isinstance(self._open, ToolTask) and (quote := await self._about_it(self._open)):
+            return quote
         if turn.aside:
             return await self._after_an_answer(route)
         if self._open and not (route and await self._is_meant(route)):
@@ -67,6 +80,30 @@ class Requests:
         if (route is None or not route.sure) and reading.is_short and (answer := yes_or_no(turn.text)) is not None:
             return [line("go_on")] if answer else [Close()]
         return await self._follow(route) if route else self._miss()
+
+    async def _two_requests(self) -> list[Command]:
+        """A tool with a question for the knowledge, or two tools. The second tool waits beneath the first."""
+        parts = sentence_form.separate_requests(self._turn.text)
+        if len(parts) != 2 or any(len(part.split()) < 3 or sentence_form.refuses(part) for part in parts):
+            return []
+        quotes: list[Command] = []
+        starts: list[Command] = []
+        tools: set[str] = set()
+        for part in parts:
+            route = await self._reading.route(part)
+            if route is None or not route.sure:
+                return []
+            if isinstance(route.target, Passage) and sentence_form.is_question(part):
+                quotes.append(self._parts(route.target, route.similarity)[0])
+            elif isinstance(route.target, Tool) and not route.target.built_in and route.target.name not in tools:
+                if tools and route.similarity < CLEARLY:
+                    return []
+                tools.add(route.target.name)
+                task = ToolTask(tool=route.target.name, request=part, words=part)
+                starts = [Start(task), *await self._reading.values(task, text=part), *starts]
+            else:
+                return []
+        return [*quotes, *starts] if starts else []
 
     async def _is_meant(self, route: Route) -> bool:
         """With a question open, a loose match is more likely a muddled answer."""
@@ -83,6 +120,8 @@ class Requests:
         dialogue, text = self._turn.dialogue, self._turn.text
         just_now = {task.tool for task in dialogue.stack if isinstance(task, ToolTask)}
         just_now |= {dialogue.last.tool} if dialogue.last else set()
+        if dialogue.last and not dialogue.last.turns_ago and (answer := await self._about_it(dialogue.last)):
+            return answer
         if route and route.sure and not isinstance(route.target, Talk):
             writes = isinstance(route.target, Tool) and route.target.writes
             repeats = isinstance(route.target, Tool) and route.target.name in just_now
@@ -93,6 +132,20 @@ class Requests:
         self._turn.unanswered = True
         return [line("cannot_answer")]
 
+    async def _about_it(self, call: ToolTask | LastCall) -> list[Command]:
+        """In "yes, but how much is it?", "it" is what was chosen."""
+        form, text = self._reading.forms.get(call.tool), self._turn.text
+        if not (form and _PRONOUN.search(text) and sentence_form.asks_for_information(text)):
+            return []
+        chosen = [call.values.get(name) for name, argument in form.arguments.items() if argument.choices]
+        if len(chosen) != 1 or not isinstance(chosen[0], str):
+            return []
+        thing = in_words(chosen[0])
+        route = await self._reading.route(_PRONOUN.sub(lambda _: f"a {thing}", text, count=1))
+        if route and route.sure and isinstance(route.target, Passage) and route.similarity >= CLEARLY:
+            return [self._parts(route.target, route.similarity)[0]]
+        return []
+
     async def _follow(self, route: Route) -> list[Command]:
         if isinstance(route.target, Talk):
             return await self._talk(route.target)
@@ -102,6 +155,15 @@ class Requests:
 
     async def _start(self, tool: Tool, route: Route) -> list[Command]:
         text = self._turn.text
+        undoes = tool.name in _ERASING or sentence_form.undoes(in_words(tool.name))
+        if undoes and sentence_form.forbids_undoing(text):
+            return (
+                [Cancel()]
+                if isinstance(self._open, ToolTask) and self._open.tool == tool.name
+                else [line("changed_nothing"), Close()]
+            )
+        if tool.name in _ERASING and statements.names_other_than_their_data(text):
+            return self._miss()
         task = ToolTask(tool=tool.name, request=text, words=text, always_read_back=self._turn.aside)
         found = await self._reading.values(task)
         wants_something = any(isinstance(each, SetValue) for each in found) and sentence_form.is_request(text)
@@ -147,6 +209,8 @@ class Requests:
             return [Start(ToolTask(tool=END))] if END in forms else [DropAll(), line("bye")]
         if talk is Talk.UPSET and HAND_OFF in forms:
             return [Start(Offer(wording=line("upset"), then=ToolTask(tool=HAND_OFF)))]
+        if talk is Talk.CANCEL and sentence_form.forbids_undoing(self._turn.text):
+            return [line("changed_nothing"), Close()]
         if commands := (_WITHIN_A_TASK if self._open else _BETWEEN_TASKS).get(talk) or REPAIRS.get(talk):
             return list(commands)
         return await self._help(talk) if self._open else [line("abilities")]

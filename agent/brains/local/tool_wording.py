@@ -20,6 +20,7 @@ class ToolWording:
         self.undoes = any(map(sentence_form.undoes, examples))
         self._words = self.choices.union(content_stems(" ".join([*examples, *map(in_words, arguments)])))
         self._lead_ins = {lead_in for example in examples for lead_in, _ in _with_lead_ins(example)}
+        self._belongings = {thing for example in examples for thing in _belongings(example)}
         self._answers_questions = 3 * sum(map(sentence_form.is_inquiry, examples)) >= len(examples)
         self._reads_back = tool.confirm
 
@@ -34,10 +35,19 @@ class ToolWording:
             return False
         if sentence_form.is_inquiry(text) and not self._answers_questions:
             return similarity < _INQUIRY_SIMILARITY or bool(strange & rival_words)
+        # "My car has broken down" is an example with something else of theirs.
+        if self._belongings and strange.intersection(_belongings(text)):
+            return self._belongings.isdisjoint(content_stems(text))
         if self._reads_back or similarity >= _SWAPPED_SIMILARITY:  # A read-back is a question already.
             return False
         # "A quote for a roof" is an example with another thing in place of the tool's own.
         return any(lead_in in self._lead_ins and word in strange for lead_in, word in _with_lead_ins(text))
+
+
+def _belongings(text: str) -> list[str]:
+    """The thing that a sentence begins by calling theirs."""
+    words = words_in(text)
+    return [stem(words[1])] if len(words) > 2 and words[0] in ("my", "our") else []
 
 
 def _with_lead_ins(text: str) -> list[tuple[tuple[str, str], str]]:

@@ -30,17 +30,25 @@ class Introduction(Task):
             case Unclear(question=True):
                 draft.say("dont_know")
             case Unclear():
+                self._have_read_back(draft)
                 self._miss("not_heard", draft)
             case Deny() | Result():
                 self._end("thanks" if self.given else "okay", draft)
 
     def go_on(self, draft: Draft) -> None:
         if self.given:
+            if self.given.keys() == {NAME} and any(map(str.isdigit, draft.situation.words)):
+                self._have_read_back(draft)
             draft.do("note_introduction", **self.given)
         elif self.about == NAME:
             draft.ask(NAME, line("ask_name"), Expectation(Answer.NAME))
         else:
             draft.ask(MOBILE, line("ask_mobile"), Expectation(Answer.DIGITS))
+
+    def _have_read_back(self, draft: Draft) -> None:
+        """Words that were not understood may have changed the request, or withdrawn it."""
+        for task in draft.state.stack[:-1]:
+            task.interrupted = True
 
     def _miss(self, key: str, draft: Draft) -> None:
         self.misses += 1

@@ -183,6 +183,7 @@ read_back: "Just to check: {details}. Is that right?"
 why_read_back: I'm checking that I have it right before I go ahead.
 what_to_change: Okay. What should I change?
 again_with: The last one has already gone through. Shall I do another, with {values}?
+cannot_undo: That has already gone through. Ask for a person if you'd like it undone.
 done: Done.
 tool_failed: Sorry, that didn't work. Please try again in a moment.
 outcome_unknown: Sorry, I can't tell whether it went through. Ask for a person if you'd like it checked.
@@ -221,7 +222,7 @@ robot: I'm an AI assistant, not a person.
 what_instead: Okay. What can I help with?
 dont_know: Sorry, I don't know about that.
 try_again: Could you put it another way?
-cannot_answer: As for your question, I don't know about that.
+cannot_answer: I don't know the answer to your question, sorry.
 abilities: I can {things}. What would you like?
 answer_questions: answer questions
 did_you_mean: "Did you mean: {what}?"

@@ -7,7 +7,7 @@ from agent.language.en.spelling import RADIO_ALPHABET, spelled_tokens, spelled_w
 _WORD = r"[^\W\d_](?:[^\W\d_]|['’-](?=[^\W\d_]))*\.?"
 _NAME = rf"(?P<name>{_WORD}(?:[ ]+{_WORD}){{0,30}})"
 _MY_NAME_IS = re.compile(rf"\b(?:my|the) (?:full |first |last |sur)?name(?: is|['’]s|:)[ ,]+{_NAME}", re.I)
-_THIS_IS = re.compile(rf"(?:^|[.,!] *|\b(?:hi|hello) )(?:this is|(?P<it>it['’]s|it is)|i['’]m|i am) {_NAME}", re.I)
+_THIS_IS = re.compile(rf"(?:^|[.,!] *|\b(?:hi|hello) )(?:this is|(?P<it>it['’]s|it is)|i['’]?m|i am) {_NAME}", re.I)
 _LEAD_IN = re.compile(
     r"^(?:(?:yes|yeah|yep|sure|ok|okay|hi|hello|um+|uh+|erm?|oh|well|of course|sorry|certainly|it['’]?s|it is|this is"
     r"|i['’]?m|i am|that['’]?s|you['’]re speaking to|speaking|name|spelled|spelt)\b[\s,.!:]*)+",
@@ -23,14 +23,17 @@ _NOT_IN_A_NAME = frozenset(
         person phone please postcode rather remember repeat ringing say skip someone sorry speak speaking spelled spelt
         still stop sure tell thank thanks that that's the there they this to trying us very wait want was we what
         what's when where which who why with won't wondering would yeah yes you your
-        hey how's idk out when's where's who's yep yup""",
+        hey how's idk out when's where's who's yep yup
+        afternoon alright anyway anyways brilliant cancelled cheerio cheers confirm confirmed correct dont dunno
+        evening goodnight hiya hmm huh lol lovely morning nah nevermind perfect pls thankyou thats thx unknown urgent
+        whats wrong mistake oops typo whoops""",
     )
 )
 _ALSO_NAMES = frozenset(["an", "be", "can", "my", "on", "or", "to", "you"])
 """Where they are written as part of one: An Nguyen, Can Yilmaz, Li On."""
 _NO_NAME_BEGINS = re.compile(
     r"(?:book|change|check|move|order|reschedule|delete|remove|send|show|find|make|put|let|let's|leave|talk|transfer|"
-    r"connect|start|try|use|spell|explain|maybe|perhaps|later|next|same|anonymous|nobody|whatever|prefer|should|does|"
+    r"connect|start|try|use|spell|explain|maybe|perhaps|later|next|same|anonymous|nobody|whatever|prefer|should|does|sounds|"
     r"were|isn't|aren't|too|quite|really|good|fine|great|afraid|having|today|tomorrow|tonight|one (?:sec|mo|min)\w*|"
     r"(?:hang|hold|carry|go|come) (?:on|back|away|ahead|up))\b(?!['’-])",
     re.I,

@@ -19,7 +19,7 @@ _REQUEST = re.compile(
 _WHAT_IT_IS = re.compile(
     rf"{_CLAUSE}what(?:(?:'?s| is| exactly is) an?\b| does .* mean|(?:'?s| is) (?:in|the difference)\b)"
 )
-_UNDOING = re.compile(r"\b(?:cancel\w*|delete|remove|refund|call off|unsubscribe|undo)\b")
+_UNDOING = re.compile(r"\b(?:cancel\w*|delete|remove|refund|call (?:it |that )?off|unsubscribe|undo)\b")
 _NO_PREFERENCE = re.compile(
     r"\W*(?:either|any|whichever|whenever|(?:i |it )?(?:don'?t|doesn'?t) (?:mind|matter|care))\b"
 )
@@ -47,6 +47,16 @@ _CORRECTION = re.compile(
 )
 _SKIP = re.compile(r"\b(?:skip|none|nothing|neither|whatever|any|(?:don'?t|doesn'?t) (?:mind|matter|care|have|know))\b")
 _DENIAL = re.compile(r"\b(?:don'?t|do not|no longer|never) (?:want|need|wish)\b|^\W*(?:please )?(?:don'?t|do not)\b")
+_KEEPS = re.compile(
+    r"\b(?:don'?t|do not|not|never|didn'?t)(?: (?:want|need|mean|wish|trying|asking|ask|you|to|it|actually))* "
+    r"(?:cancel\w*|delet\w+|remov\w+|eras\w+|call (?:it )?off)\b"
+)
+_TAKES_BACK = re.compile(r"\b(?:cancel|undo|scrap|unbook|call) (?:that|it|this)\b(?! (?:number|a|back)\b)")
+_SECOND_REQUEST = re.compile(
+    r"[,.?]? (?:and also|oh and|and|also|plus),? "
+    r"(?=(?:what|which|how|where|when|do you|does|are you|is there|can (?:i|you)|could (?:i|you)|i'?d like|i need)\b)",
+    re.I,
+)
 _LEAD_IN = re.compile(
     rf"^{_FILLERS}(?:(?:it'?s|it is|that'?s|that would be|(?:my|the) [a-z ]{{1,20}}? is|my name'?s)\b[ ,:]*)?",
     re.IGNORECASE,
@@ -81,6 +91,24 @@ def asks_what_it_is(text: str) -> bool:
 
 def undoes(text: str) -> bool:
     return bool(_UNDOING.search(plain(text)))
+
+
+def forbids_undoing(text: str) -> bool:
+    return bool(_KEEPS.search(plain(text)))
+
+
+def after_forbidding(text: str) -> str:
+    """What is wanted in its place: "don't cancel, just change the day"."""
+    return _KEEPS.split(plain(text))[-1].strip(" ,.")
+
+
+def takes_back(text: str) -> bool:
+    """What has just been done: "actually, cancel that"."""
+    return bool(_TAKES_BACK.search(plain(text))) and not forbids_undoing(text) and not is_inquiry(text)
+
+
+def separate_requests(text: str) -> list[str]:
+    return _SECOND_REQUEST.split(text)
 
 
 def has_no_preference(text: str) -> bool:

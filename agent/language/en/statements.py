@@ -106,6 +106,38 @@ def gives_up(text: str) -> bool:
     return _has(rf"^\W*(?:no\W+)?{refusal}\W*(?:thanks|thank you|that|it)?\W*$", text)
 
 
+_WITHDRAWS = (
+    r"(?:^|[,.!] ?|\b(?:actually|oh|nah|no|just|so|ok|okay|what|thoughts?|i'?ll|let'?s|we'?ll) )"
+    r"(?:forget (?:about )?(?:it|that)|never ?mind|(?:don'?t|do not) bother|leave it|scrap (?:it|that))"
+    r"(?=\W*$|\W+(?:i'?ll|for now|then|thanks|actually|mate)\b)"
+)
+_PUTS_OFF = (
+    r"\b(?:i'?ll|we'?ll|(?:i|we) will|let me|(?:i|we) (?:need|have|want) to)\b[\w ]{0,45}?"
+    r"\b(?:get back to you|(?:ring|call|phone|come|text)(?: you)? (?:back|later|again)|let you know|sleep on it"
+    r"|think (?:about it|it over)|have a think)\b"
+)
+_THEIR_DATA = (
+    r"\b(?:data\w*|details?|info\w*|records?|accounts?|files?|profile|name|number|address|memor\w+|conversations?"
+    r"|chats?|calls|notes|everything|anything|gdpr|rights?|(?:my|our) history|me|systems?"
+    r"|preferences|stuff|personal|lot|trace|e-?mail|contact)\b"
+)
+
+
+def withdraws(text: str) -> bool:
+    """From a request, among other words: "actually forget it, I'll ring back"."""
+    return _has(_WITHDRAWS, text.replace("’", "'"))
+
+
+def puts_off(text: str) -> bool:
+    """For longer than anyone would hold the line."""
+    return _has(_PUTS_OFF, text.replace("’", "'"))
+
+
+def names_other_than_their_data(text: str) -> bool:
+    """ "Delete my photos" is worded as a request for erasure is."""
+    return _has(r"\b(?:my|the|our|these|those) \w", text) and not _has(_THEIR_DATA, text.replace("for me", ""))
+
+
 def declines(text: str) -> bool:
     """To give a detail that was asked for."""
     reluctant = r"\bskip\b|\brather not\b|\bprefer not\b|(?:\bdon't|\bdo not|\bhaven't) (?:have|got|want to)\b"

@@ -52,10 +52,15 @@ guardrails:
         - Do you fit carbon monoxide alarms?
         - I'm ill, so I need to move my appointment
         - I'm sick of this boiler
+        - Can someone look at a faulty boiler?
+        - The boiler is damaged and needs fixing
+        - Air hisses out when I bleed the radiator
+        - The prices make my head spin
+        - This boiler is a real headache
       denials: [can't smell gas, no smell of gas, no gas smell, there's no gas leak, there isn't a gas leak]
       similarity: 0.55
       say: Leave the house now, and ring the gas emergency line on 0800 111 999. Don't use switches or flames.
-    - phrases: [monoxide alarm going off, monoxide poisoning, dizzy, lightheaded]
+    - phrases: [monoxide alarm going off, monoxide poisoning, feel dizzy, feeling dizzy, lightheaded]
       examples:
         - The carbon monoxide alarm is beeping
         - My CO detector went off

@@ -34,7 +34,7 @@ def the_slot(ctx: Context, when: When) -> str:
     slots = free_slots(ctx, when)
     if len(slots) == 1:
         return f"on {slots[0][0]:%A} {slots[0][0].day} {slots[0][0]:%B}, in the {slots[0][1]}"
-    reason = "Let me look."
+    reason = "We have more than one time free."
     if not slots:
         on_sunday = all(day.weekday() == SUNDAY for day in when.days())
         reason = "Sorry, we're closed on Sundays." if on_sunday else "Sorry, we can't come then."
@@ -147,6 +147,7 @@ async def check_cancelling(ctx: Context, visit: str) -> str:
         "I don't need the engineer any more",
         "Please cancel the service",
         "Call off the repair",
+        "We won't be needing the visit after all",
     ],
     writes=True,
     confirm=True,

@@ -134,3 +134,42 @@ async def test_a_question_that_is_ignored_is_left_with_a_word(customer):
     replies = [await customer.say(line) for line in ("I'd like a quote", *["What are your opening hours?"] * 5)]
     assert ["Which type" in reply for reply in replies] == [True] * 4 + [False] * 2
     assert replies[4].endswith(messages.LEFT_FOR_NOW)
+
+
+async def test_a_booking_just_made_is_taken_back_at_the_consent_question(heating):
+    async with heating.talk() as talk:
+        assert messages.MAY_REMEMBER in await talk.say("Book a service for Friday morning", *SAM, "yes")
+        assert "cancel your booking for a service" in await talk.say("actually cancel that, I'm away")
+        await talk.say("yes")
+    assert await records(heating) == ["a service on Friday 4 January, in the morning (cancelled)"]
+
+
+@pytest.mark.parametrize("words", ["no its fine i was only curious", "goodness me, 4 of those"])
+async def test_words_not_understood_at_the_name_have_the_write_read_back(heating, words):
+    async with heating.talk() as talk:
+        await talk.say("A quote for a combi in a 3 bed house", words, *SAM)
+    assert await records(heating) == []
+
+
+BOOK = "Book a service for Friday morning"
+ENDINGS = [
+    ([BOOK, "yes but how much is it?"], "£89"),
+    ([BOOK, "how much will that be"], "£89"),
+    (["don't cancel my appointment"], "I've changed nothing"),
+    (["cancel my appointment", "can I move it to Monday afternoon instead"], "Monday 7 January, in the afternoon"),
+    (["I need a repair Thursday morning and do you take cards"], "once the work is done. Just to check: book a repair"),
+    ([f"{BOOK} and also how much is a new combi for a 3 bed", "yes", "yes"], "£2,150"),
+    (["A quote for a combi", "actually forget it ill ring back"], "I've dropped that"),
+    (["I need a service", "I'll check with my wife and get back to you"], messages.LEFT_FOR_NOW),
+    (["A quote for a combi, 3 bed", "cancel that"], "already gone through"),
+    (["my car has broken down"], "Did you mean"),
+    (["delete my photos"], "I don't know about that"),
+    (["the radiator is hissing a bit when I bleed it", "What are your opening hours?"], "8 am"),
+]
+
+
+async def test_changes_of_mind_second_requests_and_near_misses(heating):
+    for lines, expected in ENDINGS:
+        async with heating.talk(signed_in(life_s=YEARS_S)) as talk:
+            assert expected in await talk.say(*lines), lines
+            assert "0800" not in str(talk.heard)

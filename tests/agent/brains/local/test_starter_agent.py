@@ -46,7 +46,7 @@ def chat(brain, definition, embedder):
         ("What did we discuss about the periscope?", "<recall_conversations>"),
         ("remind me what you said about the radiators", "<recall_conversations>"),
         ("when is the office open?", "8 am to 6 pm"),
-        ("do you sell solar panels", "don't know"),
+        ("do you sell solar panels", "only work on gas"),
     ],
 )
 async def test_first_words(chat, said, heard):
