@@ -167,7 +167,8 @@ class Requests:
         task = ToolTask(tool=tool.name, request=text, words=text, always_read_back=self._turn.aside)
         found = await self._reading.values(task)
         wants_something = any(isinstance(each, SetValue) for each in found) and sentence_form.is_request(text)
-        if tool.writes and sentence_form.refuses(text) and not any(map(sentence_form.refuses, tool.examples)):
+        refuses = sentence_form.refuses(sentence_form.after_forbidding(text) or text)
+        if tool.writes and refuses and not any(map(sentence_form.refuses, tool.examples)):
             if not (sentence_form.undoes(in_words(tool.name)) or wants_something):
                 return [Cancel()] if self._open else [line("what_instead")]
             route = replace(route, sure=False)

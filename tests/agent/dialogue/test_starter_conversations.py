@@ -155,6 +155,7 @@ BOOK = "Book a service for Friday morning"
 ENDINGS = [
     ([BOOK, "yes but how much is it?"], "£89"),
     ([BOOK, "how much will that be"], "£89"),
+    (["i dont want to cancel i just want to change the day"], "suit you better"),
     (["don't cancel my appointment"], "I've changed nothing"),
     (["cancel my appointment", "can I move it to Monday afternoon instead"], "Monday 7 January, in the afternoon"),
     (["I need a repair Thursday morning and do you take cards"], "once the work is done. Just to check: book a repair"),
