@@ -69,7 +69,7 @@ class Wording:
         if source == "retry":
             return say("offer_several", options=say.listed(options[:_OFFERED_AT_ONCE]))
         listed = say.listed(options[: phrases.LISTED_CHOICES])
-        if source == "guess":
+        if source == "guess" or (not argument.ask and argument.label in phrases.UNNAMED_MOMENTS):
             return say("pick_one", options=listed)
         if argument.ask:
             return f"{usual} {say('hint_choice', options=listed)}"

@@ -1,7 +1,7 @@
 """The one function that moves a conversation on. It is pure: commands in, a new state and effects out."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from agent.dialogue.commands import (
@@ -24,6 +24,7 @@ from agent.dialogue.commands import (
     Wait,
 )
 from agent.dialogue.effects import Ask, Close, Do, Quote, Report
+from agent.dialogue.form import Form
 from agent.dialogue.lines import Line, line
 from agent.dialogue.state import Command, DialogueState, Draft, Effect, Situation, Start, Task
 from agent.dialogue.tasks.offer import Offer
@@ -51,10 +52,17 @@ def next_turn(state: DialogueState) -> DialogueState:
     )
 
 
+def refitted(state: DialogueState, forms: Mapping[str, Form]) -> DialogueState:
+    """A stored task may be older than its tool."""
+    stack = [task.refitted(forms.get(task.tool)) if isinstance(task, ToolTask) else task for task in state.stack]
+    return state.model_copy(update={"stack": stack})
+
+
 def advance(
     state: DialogueState, commands: Sequence[Command], situation: Situation
 ) -> tuple[DialogueState, list[Effect]]:
     """The effects end in an `Ask`, a `Do` or a `Report`, unless there is nothing to wait for."""
+    state = refitted(state, situation.forms)
     draft = Draft(_copy(state), situation)
     waiting = False
     for command in commands:

@@ -18,6 +18,11 @@ class Form:
     def __init__(self, tool: Tool) -> None:
         self.tool = tool
         self.arguments = {part.name: part for whole in arguments_of(tool.arguments) for part in _parts(whole)}
+        self.shape = {
+            name: f"{each.kind}{'[]' * each.many}{'?' * (not each.required)}{'*' * each.offered}"
+            for name, each in self.arguments.items()
+        }
+        """A task keeps this, to tell whether its tool has been edited."""
 
     def missing(self, values: Values, also: Collection[str] = ()) -> Argument | None:
         """The next argument to ask for. An optional one is asked for only if it has a question, or is in `also`."""

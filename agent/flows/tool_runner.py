@@ -13,13 +13,14 @@ from pydantic import BaseModel
 from agent.brains.protocol import ToolCall
 from agent.dialogue.commands import Finish, Result, ValueCommand
 from agent.dialogue.effects import Close
-from agent.dialogue.form import Form, Values
+from agent.dialogue.form import TIME_PART, Form, Values
 from agent.dialogue.lines import line, verbatim
 from agent.dialogue.tasks.tool import ToolTask
 from agent.flows.built_ins import BuiltInContext
 from agent.flows.guard import refused_call
 from agent.flows.tool_arguments import Arguments
 from agent.flows.tool_context import Records, tool_context
+from agent.flows.tool_next import passed_on
 from agent.reply import Reply
 from agent.safe_errors import where
 from agent.senders import Notifier
@@ -89,6 +90,9 @@ class ToolRunner:
         found = {
             ".".join(map(str, each["loc"])): each["msg"] for each in arguments.errors() if each["loc"][0] not in offered
         }
+        for name, value in given.items():  # Pydantic would read a number as seconds since 1970.
+            if name + TIME_PART in form.arguments and isinstance(value, int | float):
+                found[name] = "Input should be a date and time in ISO 8601"
         return found or await self._own_objections(arguments)
 
     def call_of(self, task: ToolTask) -> ToolCall:
@@ -244,7 +248,11 @@ class ToolRunner:
         if form is None or reply.next.values.keys() - form.arguments.keys():
             log.error("The tool %s gave a Next with a tool or an argument that the agent does not have.", task.tool)
             return None
-        return {"tool": reply.next.tool, "values": reply.next.values, "words": task.words}
+        return {
+            "tool": reply.next.tool,
+            "values": passed_on(self._context, form, reply.next.values),
+            "words": task.words,
+        }
 
     async def _own_objections(self, arguments: Arguments) -> dict[str, str]:
         tool = arguments.form.tool

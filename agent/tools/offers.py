@@ -26,7 +26,7 @@ def fitted(offers: Offers, arguments: type[BaseModel], name: str) -> Offers:
     kept: dict[str, tuple[object, str | None]] = {}
     misfits = 0
     for value, label in offers:
-        given = _as_when(value) if kind is When else value
+        given = as_when(value) if kind is When else value
         try:
             plain = model.model_validate({"value": given}).model_dump(mode="json")["value"]
         except ValidationError:
@@ -38,9 +38,10 @@ def fitted(offers: Offers, arguments: type[BaseModel], name: str) -> Offers:
     return tuple(kept.values())
 
 
-def _as_when(value: object) -> object:
+def as_when(value: object) -> object:
     """A day or a moment is the usual thing to offer in place of a stretch of time."""
     if isinstance(value, str):
         with suppress(ValueError):
-            return When.at(datetime.fromisoformat(value)) if ":" in value else When.on(date.fromisoformat(value))
+            when = When.at(datetime.fromisoformat(value)) if ":" in value else When.on(date.fromisoformat(value))
+            return when.model_dump(mode="json")
     return value

@@ -18,7 +18,7 @@ from agent.tools.decorator import Tool
 LISTED_CHOICES = 6
 _LISTED_TOOLS = 4
 _DAYS_WITHOUT_A_YEAR = range(-60, 300)
-_UNNAMED_MOMENTS = ("when", "on", "at", "day", "date", "time", "start")
+UNNAMED_MOMENTS = ("when", "on", "at", "day", "date", "time", "start")
 _PERSONAL = (ArgumentKind.POSTCODE, ArgumentKind.EMAIL, ArgumentKind.PHONE)
 _LIMITS = {
     "less_than_equal": "value_at_most",
@@ -46,7 +46,7 @@ def question(argument: Argument, say: Catalogue) -> str:
         return say("ask_how_many", label=_counted(label))
     if kind is ArgumentKind.TIME and label.endswith(("time", "when", "at")):
         return say("ask_time")
-    if kind in (ArgumentKind.DATE, ArgumentKind.DATETIME) and label in _UNNAMED_MOMENTS:
+    if kind in (ArgumentKind.DATE, ArgumentKind.DATETIME) and label in UNNAMED_MOMENTS:
         return say("ask_day")
     if kind is ArgumentKind.DATE and not re.search(r"date|day", label):
         return say("ask_named_day", label=label)
@@ -95,6 +95,11 @@ def refusal(error: ErrorDetails, say: Catalogue) -> str:
         }
         return say(key, limit=next(iter(bounds.values())))
     return say("value_not_whole") if error["type"].startswith("int_") else own_refusal(error["msg"], say)
+
+
+def is_unusable(error: ErrorDetails) -> bool:
+    """There is no reason to give, such as a limit or a validator's message."""
+    return error["type"] not in (*_LIMITS, "value_error", "missing")
 
 
 def own_refusal(message: str, say: Catalogue) -> str:

@@ -8,6 +8,7 @@ from datetime import date, time
 from typing import Any
 
 from agent.dialogue.commands import Clarify, SetValue
+from agent.dialogue.form import whole_name
 from agent.language.en.cues import Cue, asks_for_a_change, cues_of, is_told
 from agent.language.en.parts_of_day import hours_in, minutes_of
 from agent.language.en.pointing import takes_any
@@ -17,6 +18,7 @@ from agent.language.en.when_phrases import when_in
 from agent.tools.arguments import Argument, ArgumentKind
 from agent.understanding.candidates import Candidate, Reading
 from agent.understanding.details import is_birth_date
+from agent.understanding.offer_hints import offer_of
 from agent.understanding.roles import Side, side_of
 from memory.text.dates import Calendar, dates_in, unread_date_words
 from memory.text.figures import Found, blank
@@ -29,6 +31,9 @@ _ROUGH_NUMBER = re.compile(r"\d\d?(?:[ -]?ish)?")
 _RANGE = re.compile(r"^\D*\b(?:between|from|around|about) \d+ (?:and|to|or) \d+\D*$")
 _STRAY_HOUR = re.compile(r"\b(?:so|say|maybe|then|otherwise|or) \d\d?(?=$|[,.!?]| (?:please|would|is)\b)")
 _SOONEST = re.compile(r"\b(?:as (?:early|soon) as|earliest|soonest|1st available)\b")
+_SHIFT = re.compile(
+    r"\b(?:days?|weeks?) (?:later|earlier|sooner)\b|\b(?:back|forward)(?: by)? (?:an?|\d+) (?:day|week)"
+)
 _LENGTH = re.compile(r"\b(?:nights|days|weeks|duration|length)\b")
 
 
@@ -62,8 +67,17 @@ class Moments:
         starts = [one.name for one in self._days if side_of(one, self._days) is Side.START]
         follows = starts and side_of(argument, self._days) is Side.END and not re.search(r"\bnew\b", argument.label)
         anchor = _as(date, setting.known.get(starts[0])) if follows else None
-        current = _as(date, setting.known.get(argument.name))
+        current = _as(date, setting.known.get(argument.name)) or self._day_of_record(reading)
         return Calendar(setting.now.date(), self._country, _is_past(argument), anchor, current)
+
+    def _day_of_record(self, reading: Reading) -> date | None:
+        """ "A day later" is reckoned from the day of the visit that they have picked."""
+        setting = reading.setting
+        if len(self._days) > 1 or not _SHIFT.search(reading.figures):
+            return None
+        calendar = Calendar(setting.now.date(), self._country)
+        picked = [one for name, offers in setting.offers.items() for one in offers if one[0] == setting.known.get(name)]
+        return offer_of(*picked[0], calendar).day if len(picked) == 1 else None
 
     def _find_days(self, words: str, reading: Reading) -> list[Candidate]:
         """Each argument reads them by its own calendar, since "the 14th" follows the day of arrival."""
@@ -154,7 +168,8 @@ class Moments:
     def _in_question(self, arguments: list[Argument], reading: Reading) -> Argument | None:
         setting = reading.setting
         ranked = sorted(arguments, key=lambda one: (one.name != setting.asked, one.name in setting.known))
-        return next((one for one in ranked if one.name not in reading.settled and not one.offered), None)
+        unsettled = (one for one in ranked if reading.settled.keys().isdisjoint((one.name, whole_name(one.name))))
+        return next((one for one in unsettled if not one.offered), None)
 
     def _offer_days(self, rest: str, reading: Reading) -> None:
         argument = self._in_question(self._days, reading)

@@ -13,6 +13,7 @@ from agent.language.en.cues import (
     asks_for_a_change,
     changes_mind,
     clause_around,
+    is_kept,
     offers_either,
     other_words,
     refuses_outright,
@@ -136,7 +137,11 @@ class Picker:
 
     def _as_meant(self, hint: Hint) -> Hint:
         """To a tool that cancels or moves things, the one that they cannot make is the one that they mean."""
-        if hint.cue is not Cue.REFUSED or not self.argument.offered or not undoes_or_moves(self.tool_name.split()[0]):
+        if not self.argument.offered or not undoes_or_moves(self.tool_name.split()[0]):
+            return hint
+        if is_kept(self.reading.figures, hint.span) and (self._is_a_name(hint) or not self.shares_moments):
+            return replace(hint, cue=Cue.REFUSED)
+        if hint.cue is not Cue.REFUSED:
             return hint
         is_a_reason = not self.reading.setting.correcting and not refuses_outright(self.reading.figures[: hint.span[0]])
         return replace(hint, cue=Cue.REPLACED, doubt=True) if is_a_reason else hint
@@ -145,9 +150,8 @@ class Picker:
         """In "move the Tuesday one to Friday", Friday is another argument's."""
         setting = self.reading.setting
         before = clause_around(self.reading.rest, hint.span)[0]
-        if (hint.cue is Cue.ASKED_ABOUT and not setting.opening) or re.search(
-            r"\b(?:but|and) keep\b", self.reading.rest[: hint.span[0]]
-        ):
+        keeps = re.search(r"\b(?:but|and) keep\b", self.reading.rest[: hint.span[0]])
+        if (hint.cue is Cue.ASKED_ABOUT and not setting.opening) or (keeps and hint.cue is not Cue.REFUSED):
             return False
         if hint.kind in ("word", "place"):
             return (

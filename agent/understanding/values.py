@@ -9,6 +9,8 @@ from agent.dialogue.form import TIME_PART, Form
 from agent.language.en.cues import Cue, cues_of, is_told, other_words, wrong_words
 from agent.language.en.pointing import passes_over, takes_any
 from agent.language.en.sentence_form import is_correction
+from agent.language.en.stray_words import has_stray_words
+from agent.language.en.words import content_stems
 from agent.language.en.yes_no import opening_answer
 from agent.tools.arguments import Argument, ArgumentKind, in_words
 from agent.tools.decorator import Tool
@@ -45,6 +47,8 @@ class ValueReader:
         self._all = list(self.arguments.values())
         self._moments = Moments(self._all, country)
         self._literals = Literals(self._all, country, [tool.name, tool.description, *tool.examples])
+        wording = [in_words(tool.name), tool.description, *(f"{one.label} {one.ask or ''}" for one in self._all)]
+        self._its_stems = frozenset(content_stems(" ".join([*wording, *tool.examples])))
         self._counts = Counts([one for one in self._all if not one.secret], tool.examples)
         self._choice_vectors: dict[str, Vectors] = {}
         self._spans = models.spans if any(not one.many for one in self._counts.arguments) else None
@@ -89,7 +93,8 @@ class ValueReader:
         for picker in pickers:
             if picker.argument.name not in commands:
                 commands[picker.argument.name] = await self._pointed_at(picker, alone=not any(commands.values()))
-        return self._checked([command for each in commands.values() for command in each], reading)
+        found = self._checked([command for each in commands.values() for command in each], reading)
+        return self._with_doubts(_on_the_offered_day(found, setting), reading)
 
     def free_text(self, text: str, name: str) -> SetValue:
         """For words that are known to be the answer, and no aside."""
@@ -156,6 +161,19 @@ class ValueReader:
             return [Clarify(name) for name in dict.fromkeys(named) if name]
         return [self._among_offers(command, setting) for command in commands]
 
+    def _with_doubts(self, commands: list[ValueCommand], reading: Reading) -> list[ValueCommand]:
+        """A write goes ahead unread only if the words beside its values are all accounted for."""
+        setting = reading.setting
+        if not self.tool.writes or self.tool.confirm or setting.correcting:
+            return commands
+        if not has_stray_words(_without_named_counts(reading), self._its_stems, opening=setting.opening):
+            return commands
+        plain = (*_MOMENTS, *_NUMBERS, ArgumentKind.CHOICE)
+        names = {one.name for one in self._all if one.kind in plain or one.offered}
+        return [
+            replace(one, doubt=True) if isinstance(one, SetValue) and one.name in names else one for one in commands
+        ]
+
     def _among_offers(self, command: ValueCommand, setting: Setting) -> ValueCommand:
         """An argument with `Choices` takes nothing else. Until they are loaded, a parser's value is only a hope."""
         offered = [value for value, _ in setting.offers.get(command.name, ())]
@@ -166,6 +184,26 @@ class ValueReader:
             return replace(command, candidates=tuple(value for value in command.candidates if value in offered))
         values = (command.value if argument.many else [command.value]) if command.value is not None else []
         return command if all(value in offered for value in values) else Clarify(command.name)
+
+
+def _without_named_counts(reading: Reading) -> str:
+    """ "A 3 bed semi" says what it counts, whatever else it says."""
+    rest = reading.rest
+    for rivals in reading.rivals:
+        for one in rivals.candidates:
+            if one.owner and rivals.arguments[0].kind is ArgumentKind.INTEGER:
+                rest = rest[: one.start] + " " * (one.end - one.start) + rest[one.end :]
+    return rest
+
+
+def _on_the_offered_day(commands: list[ValueCommand], setting: Setting) -> list[ValueCommand]:
+    """To "Friday at 10 or Friday at 2", "4 pm" means Friday."""
+    name = setting.asked or ""
+    days = {str(value)[:10] for value, _ in setting.offers.get(name, ())}
+    match commands:
+        case [SetValue() as time] if time.name == name + TIME_PART and len(days) == 1:
+            return [SetValue(name, days.pop(), doubt=True), time]
+    return commands
 
 
 def _in_doubt_if_new(command: ValueCommand, setting: Setting) -> ValueCommand:

@@ -79,6 +79,20 @@ class ToolTask(Task):
     always_read_back: bool = False
     """The customer did not ask for this very call, or not just now."""
     served: bool = False
+    shape: dict[str, str] | None = None
+    """Of its form, when it last went on."""
+
+    def refitted(self, form: Form | None) -> "ToolTask":
+        """After an edit to its tool it starts afresh, with the values that still fit, and is read back."""
+        if form is None:
+            return self.model_copy(update={"question": None})
+        if self.shape is None or self.shape == form.shape or self.stage == "running":
+            return self
+        same = {name for name, shape in self.shape.items() if form.shape.get(name) == shape}
+        halves = {whole_name(name) for name in self.shape.keys() ^ form.shape.keys()}
+        values = {name: value for name, value in self.values.items() if name in same and whole_name(name) not in halves}
+        kept = self.model_dump(include={"tool", "request", "words", "by_model", "serves", "unbidden", "served"})
+        return ToolTask(**kept, values=values, always_read_back=True)
 
     def replaces(self, other: Task) -> bool:
         if not isinstance(other, ToolTask) or other.tool != self.tool:
@@ -144,6 +158,7 @@ class ToolTask(Task):
             return draft.finish()
         if self.stage == "running":
             return draft.do("report_interrupted")
+        self.shape = form.shape
         tool, missing = form.tool, form.missing(self.values, self.to_ask)
         if self.interrupted:
             self.interrupted, self.always_read_back = False, self.always_read_back or self.unbidden or missing is None

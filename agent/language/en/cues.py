@@ -35,7 +35,8 @@ _REFUSED = re.compile(
     r"(?:(?<!why )(?<!if )\bnot|\bnever|\bneither|\bnor|\bwithout|\bw/o|\bexcept|\bexcluding|\b(?:apart|aside) from"
     r"|\bminus|\b(?:other|rather) than|\binstead of|\b(?:any|every)\w*(?: \w+)? (?:but|bar)|\ball but|\bhold the|\bskip"
     r"|\bremove|\b(?:leave|take) (?:off|out)|\b(?:drop|lose|forget|scrap|cancel) the|\ballergic to|\bhates?|\bavoid"
-    r"|\bnon|\b(?:i'?m|am|we'?re|are|be) (?:busy|away|working|out|at work|on holiday|unavailable)|\b(?:i|we) work"
+    r"|\bnon|\b(?:i'?m|am|we'?re|are|be|is(?= away| busy)) (?:busy|away|working|out|at work|on holiday|unavailable)"
+    r"|\b(?:i|we) work"
     r"|(?:n'?t|\bnot|\bcannot|\bunable to|\bno longer)(?: really| actually| even| be able to| going to| be)? "
     r"(?:do|make|want|need|like|come|manage|free|available|around|home|here|there|in|eat|fancy|have|keen|say|mean|ask"
     r"|put|add|book|stand|get there)|\b(?:is|was)n'?t)"
@@ -133,6 +134,14 @@ def refuses_outright(before: str) -> bool:
     )
 
 
+def is_kept(figures: str, span: Span) -> bool:
+    """As in "keep the repair", to a tool that cancels or moves things."""
+    before, after = clause_around(figures, span)
+    keeps = re.search(r"(?<!n't )(?<!not )\b(?:keep|keeping|leave|still (?:want|need)) (?:(?!to )\w+ ){0,3}$", before)
+    is_fine = "the other" in figures and re.match(r"(?: \w+)?(?:'s| is) (?:fine|ok|okay)", after)
+    return bool(keeps or is_fine or re.match(r"(?: \w+)?(?: stays|(?: can| should) stay|(?:'s| is) staying)", after))
+
+
 def undoes_or_moves(verb: str) -> bool:
     return verb in _TAKING_AWAY or asks_for_a_change(verb)
 
@@ -166,7 +175,8 @@ def _cue(rest: str, span: Span, things: bool) -> Cue:
         return Cue.REFUSED
     if things and (_NONE_OF.search(near) or (_TAKEN_OFF.search(near) and re.match(r" (?:off|out)\b", after))):
         return Cue.REFUSED
-    if _REPLACED.search(before):
+    brings_along = "bring" in before and not re.search(r"\b(?:forward|earlier|from)\b", before + after)
+    if _REPLACED.search(before.replace("bring", "take") if brings_along else before):
         return Cue.REPLACED
     if things and _PRESENT.search(before) and (_SO_FAR.match(after) or "currently" in before):
         return Cue.REPLACED

@@ -29,7 +29,12 @@ _HOLDS_BACK = re.compile(
     r"|too (?:late|early|much|soon|expensive|dear)|repeat|(?:say|read) (?:that|it)|did you say"
     r"|hold (?:it|that)|(?:to|ill|will|must|(?:can|could) i) (?:check|see|think|confirm|decide))\b"
     r"|\b(?:can|could|shall) (?:we|i|you) (?:do|have|get|book|try) (?:it|that)\b|\b(?:can|could) (?:it|that) be\b"
-    r"|\b(?:want|like|need) (?:it|that) (?:to be|for|at|on|in|with)\b"
+    r"|\b(?:want|like|need) (?:it|that) \w"
+    # A request to add to it or take from it changes what was read back, though no argument may hold that.
+    r"|\b(?:can|could|may|please|to|and) (?:(?:i|we|you|u) )?(?:also |just |please )?(?:add|remove|include|split"
+    r"|take off|leave (?:off|out)|(?:put|seat|sit) us)\b|\bjoin us\b|\b(?:pay|just|only) (?:half|part|some|less)\b"
+    r"|\b(?:bring|have|get|need|want|like|do) (?:\w+ ){0,2}(?:more|extra|fewer|less)\b"
+    r"(?! (?:info\w*|details?|questions?|things?|about|help))"
 )
 _OPENS_A_QUESTION = re.compile(
     r"(?:but |just )?(?:(?:what|where|when|who|which|why|how)s?\b(?! (?:about|if)\b)"

@@ -45,7 +45,7 @@ _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _UNSURE = re.compile(
     r"\b(?:not (?:really |quite |too |so |entirely )?(?:sure|certain)|unsure"
     r"|(?:dont|do not) (?:know|remember|understand)|cant remember|dunno|no idea|maybe|perhaps|possibly|probably not"
-    r"|depends|yes and no|yes or no)\b"
+    r"|^yeah right$|depends|yes and no|yes or no)\b"
 )
 _FILLER = (
     r"u+m+|u+h+|e+r+m*|a+h+|o+h+|hm+|well|so|actually|sorry|im sorry|oops|hi|hey|hello|and|then|also|now|again|mate|sir"
@@ -57,19 +57,20 @@ _FILLER = (
 _YES = (
     r"y+(?:e+s+|e+a+h*|e+h|e+ps?|u+p|a+h?|ess?ir)|aye|uh huh|mm+ ?hm+|mhm|no (?:problems?|probs|worries|objections?)"
     r"|not a problem|why not$|(?:i )?dont (?:mind$|see why not)|cant wait|no changes?(?: needed)?$|nothing to change"
+    r"|no (?:mistakes|errors|complaints)(?: there| here)?$|(?:that |it )?couldnt be better$"
     r"|(?:please |you can |lets )?(?:go (?:right )?ahead(?: with (?:it|that))?|go for it|go with that|proceed)"
     r"|please do$|(?:that|it)(?: call| chat| one)?(?:s| is| was) (?:me|mine)"
 )
 _YES_ALONE = re.compile(
     r"y|sure thing|of course|by all means|for sure|go on|carry on|continue|(?:lets |please )?do (?:it|that|so)|spot on"
     r"|bang on|i (?:do|did|am|have|was|would|will|think so|guess so|suppose so)|(?:it|that) (?:is|was|does)|they are"
-    r"|(?:you|u) (?:can|may|bet|got it|have it)|(?:that|this)(?:s| is) (?:it|the (?:one|plan|ticket))"
+    r"|(?:you|u|youve) (?:can|may|bet|got it(?: in one)?|have it)|(?:that|this)(?:s| is) (?:it|the (?:one|plan|ticket))"
     r"|(?:that|it)(?:ll| will) do|(?:(?:please|you can|lets|just) )?(?:book|confirm|reserve|order|schedule|lock"
     r"|put) (?:it|that|me|us)(?: in| down)?"
     r"|(?:(?:please|you can|lets|just) )?(?:(?:book|reserve)|(?:book|reserve|confirm|schedule|make|place|finali[sz]e"
     r"|complete) (?:the|that|this|my) (?:table|room|appointment|reservation|booking|order|visit|slot))(?: for (?:me"
-    r"|us))?|(?:thats|that is|this is) (?:just |exactly )?what (?:i|we) (?:want|wanted|need|said|asked for|requested"
-    r"|meant)|nice one|all set|id (?:like|love) that"
+    r"|us))?|(?:thats|that is|this is) (?:just |exactly )?(?:what|everything) (?:i|we) (?:want|wanted|need|said"
+    r"|asked for|requested|meant)|nice one|all set|id (?:like|love) that"
 )
 _OKAY = r"ok(?:ay|ey|ie)?(?: dokey)?|o k|kk?|all ?right|righto?(?! (?:now|away))|please|pls|plz|got it"
 _NO = (

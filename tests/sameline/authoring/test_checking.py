@@ -34,7 +34,7 @@ def tool(name, *examples):
         ("prices.csv", "question,answer\nTea?,£3\n", False, ["prices.csv", "List it under `knowledge`"]),
         ("agent.yaml", "recall: {threshold: 0.5}\n", False, ["line 10", "caller_id_match alone"]),
         ("agent.yaml", "recall: {threshold: 0.9}\n", False, ["callers cannot verify"]),
-        ("scenarios/basics.yaml", "        tool: order\n", True, ["basics.yaml, line 35", "no tool called order"]),
+        ("scenarios/basics.yaml", "        tool: order\n", True, ["basics.yaml, line 45", "no tool called order"]),
     ],
 )
 def test_it_finds(folder, embedder, file, text, mistake, told):

@@ -72,4 +72,4 @@ def test_the_walk_through_can_be_followed(tmp_path, embedder):
         with (tmp_path / file).open("a") as text:
             text.write(page.partition(f"```{language}\n")[2].partition("```")[0])
     checked = check_folder(tmp_path, small_models(embedder))
-    assert (len(checked.definition.tools), checked.scenarios, checked.findings) == (3, 5, [])
+    assert (len(checked.definition.tools), checked.scenarios, checked.findings) == (3, 6, [])

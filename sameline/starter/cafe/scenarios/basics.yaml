@@ -19,6 +19,16 @@ scenarios:
         arguments: {drink: cappuccino, size: large}
         must_say: £4
 
+  - name: An order is cancelled
+    evidence: verified
+    turns:
+      - say: Please cancel my order.
+        must_say: [birthday cake, Is that right]
+        tool: none
+      - say: Yes, please.
+        tool: cancel_order
+        arguments: {order: A-17}
+
   - name: An earlier order is told to its verified owner
     evidence: verified
     turns:

@@ -19,6 +19,14 @@ scenarios:
         arguments: {animal: rabbit, day: Thursday, time: "10:30"}
         must_say: I've scheduled
 
+  - name: A day when the clinic is closed is turned down at once
+    evidence: verified
+    turns:
+      - say: Can I bring my rabbit in on Sunday?
+        must_say: [Monday through Friday, I can offer]
+      - say: The second one, please.
+        must_say: What time
+
   - name: A refill
     evidence: verified
     turns:
@@ -28,12 +36,14 @@ scenarios:
         tool: request_refill
         must_say: [thyroid tablets, ready]
 
-  - name: No refill once they have run out
+  - name: An exam is offered once the refills have run out
     evidence: verified
     turns:
       - say: I need to refill a prescription.
       - say: "305927"
-        must_say: no refills left
+        must_say: [no refills left, schedule an exam]
+      - say: It's for my dog.
+        must_say: Which day
 
   - name: A prescription is not named to someone who only has the client's number
     evidence: recognised
