@@ -8,6 +8,7 @@ from time import monotonic
 from typing import Any
 
 from agent.brains.protocol import Brain, BrainTurn, Exchange, ToolCall
+from agent.dialogue.advance import refitted
 from agent.dialogue.commands import Deny, Digress, SetValue, ValueCommand, Wait
 from agent.dialogue.form import Form
 from agent.dialogue.lines import Line, line
@@ -83,6 +84,7 @@ class Responder:
         context = self._context
         try:
             commands, rest = await opening(), ""
+            context.state = refitted(context.state, self._forms)
             if commands is None:
                 commands, rest = await self._understand()
             await self._retell()

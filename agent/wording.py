@@ -11,7 +11,7 @@ from agent.knowledge.passage import sentences
 from agent.language.catalogue import Catalogue
 from agent.reply import Expectation
 from agent.tools import phrases
-from agent.tools.arguments import Argument
+from agent.tools.arguments import Argument, ArgumentKind
 from memory.text.redaction import CARD, SECURITY_CODE
 
 _OFFERED_AT_ONCE = 4
@@ -69,6 +69,8 @@ class Wording:
         if source == "retry":
             return say("offer_several", options=say.listed(options[:_OFFERED_AT_ONCE]))
         listed = say.listed(options[: phrases.LISTED_CHOICES])
+        if source == "guess" and argument.kind is ArgumentKind.TIME:  # "Tonight" leaves more open than these.
+            return f"{say('hint_some_choices', options=listed)} {sentences(usual)[-1]}"
         if source == "guess" or (not argument.ask and argument.label in phrases.UNNAMED_MOMENTS):
             return say("pick_one", options=listed)
         if argument.ask:

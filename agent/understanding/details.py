@@ -39,7 +39,8 @@ def find_details(reading: Reading, arguments: Sequence[Argument], country: str) 
             reading.settle(SetValue(argument.name, argument.secret))
         elif (value := _detail(reading, argument, country)) and value not in taken:
             taken.add(value)
-            reading.settle(SetValue(argument.name, [value] if argument.many else value))
+            pieced_together = argument.kind is ArgumentKind.POSTCODE and value != postcode_in(reading.text, country)
+            reading.settle(SetValue(argument.name, [value] if argument.many else value, doubt=pieced_together))
 
 
 def free_text(text: str, argument: Argument, country: str) -> SetValue:

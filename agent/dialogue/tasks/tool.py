@@ -145,7 +145,7 @@ class ToolTask(Task):
                 draft.close()
             case Unclear(question):
                 self.tries = [*self.tries, draft.situation.words][-MAX_TRIES_KEPT:]
-                draft.say("dont_know" if question else "not_heard")
+                draft.say("dont_know" if question else "need_yes_or_no" if about == READ_BACK else "not_heard")
                 if about in form.arguments and about not in self.offers and about not in self.choices:
                     draft.say("hint", tool=self.tool, argument=about)
             case Result(outcome, data):

@@ -181,6 +181,7 @@ back_to: Now, to {purpose}.
 # Reading back, and what comes of a tool
 read_back: "Just to check: {details}. Is that right?"
 why_read_back: I'm checking that I have it right before I go ahead.
+need_yes_or_no: I haven't done it yet, as I need a clear yes or no.
 what_to_change: Okay. What should I change?
 again_with: The last one has already gone through. Shall I do another, with {values}?
 cannot_undo: That has already gone through. Ask for a person if you'd like it undone.

@@ -10,6 +10,7 @@ from agent.brains.local.brain import LocalBrain
 from agent.definition.model import Definition
 from agent.dialogue.advance import refitted
 from agent.dialogue.form import Form
+from agent.tools.arguments import Postcode
 from sameline import Choices, Next, Reply, Retry, tool
 from tests.support.brains import BUILT_INS, Chat
 from tests.support.models import small_models
@@ -132,3 +133,33 @@ async def test_a_task_keeps_only_what_fits_its_edited_tool(brain):
     assert (task.values, task.question, task.always_read_back) == ({"day": "2026-03-13"}, None, True)
     assert refitted(chat.state, {"table": Form(table)}) == chat.state
     assert refitted(chat.state, {}).question is None
+
+
+async def test_a_postcode_that_was_pieced_together_is_read_back(embedder):
+    @tool(examples=["Send me a catalogue"])
+    def post(postcode: Postcode) -> str:
+        """Post a catalogue."""
+        return "Posted."
+
+    brain = LocalBrain(Definition("post", tools=(post,)), (post,), small_models(embedder))
+    assert await Chat(brain).say("Send me a catalogue", "LS1 4AB") == "Posted."
+    reply = await Chat(brain).say("Send me a catalogue", "L S 1 4 A", "lima sierra 1 4 alpha brother")
+    assert reply.endswith("LS1 4AB. Is that right?")
+
+
+async def test_a_task_goes_on_after_its_tool_has_been_edited(embedder):
+    def before(people: int, day: date) -> str:
+        return "Booked."
+
+    def after(guests: int, day: date) -> str:
+        return "Booked."
+
+    chats = []
+    for function in (before, after):
+        book = tool(name="book", examples=["Book a table"])(function)
+        chats.append(Chat(LocalBrain(Definition("edited", tools=(book,)), (book,), small_models(embedder))))
+    await chats[0].say("Book a table for Friday")
+    chats[1].state = chats[0].state
+    assert (await chats[1].say("four")).endswith("How many guests?")
+    await chats[1].say("four", "yes")
+    assert chats[1].ran == [("book", {"guests": 4, "day": "2026-03-13"})]
