@@ -1,15 +1,29 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from memory.embeddings.embedder import Embedder
+from memory.embeddings.embedder import DIMENSIONS, Embedder
 
 pytest_plugins = ["tests.support.stores", "tests.support.firm"]
 
 
+class RememberingEmbedder(Embedder):
+    """Each of the tests' several hundred agents would otherwise embed the same built-in examples anew."""
+
+    def __init__(self):
+        super().__init__()
+        self._known = {}
+
+    def encode(self, texts):
+        new = [text for text in dict.fromkeys(texts) if text not in self._known]
+        self._known.update(zip(new, super().encode(new), strict=True))
+        return np.array([self._known[text] for text in texts], np.float32).reshape(-1, DIMENSIONS)
+
+
 @pytest.fixture(scope="session")
 def embedder():
-    return Embedder()
+    return RememberingEmbedder()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -2,8 +2,10 @@
 
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Generic, TypeVar
 
+from agent.language.en import built_in_examples, small_talk
 from memory.embeddings import encoder, spans
 from memory.embeddings.embedder import Embedder
 
@@ -18,7 +20,7 @@ class SmallModels:
     ) -> None:
         self.embedder = embedder
         self._spans = _Once(lambda: spans.Spans(span_model))
-        self._routing = _Once(lambda: encoder.Encoder(routing_model))
+        self._routing = _Once(lambda: _routing(routing_model))
 
     @property
     def spans(self) -> spans.Spans:
@@ -32,6 +34,13 @@ class SmallModels:
     def load_all(self) -> None:
         self._routing.get()
         self._spans.get()
+
+
+def _routing(model: str) -> encoder.Encoder:
+    routing, groups = encoder.Encoder(model), (*small_talk.EXAMPLES.values(), *built_in_examples.EXAMPLES.values())
+    common = [*small_talk.OFF_TOPIC, *(text for examples in groups for text in examples)]
+    routing.remember(common, [Path(file) for file in (__file__, small_talk.__file__, built_in_examples.__file__)])
+    return routing
 
 
 class _Once(Generic[Model]):

@@ -122,5 +122,6 @@ def _rows(orders: Sequence[Order], transport: Transport) -> list[dict[str, Any]]
         for name, heard in ((f"sameline, {transport}", ours), (PROMPTED, prompted), (STOCK, stock))
     ]
     rows[0] |= {"orders": len(orders), "right": right, "right_percent": round(100 * right / len(orders), 1)}
+    rows[0]["not_placed"] = sum(not order.tool_got for order in orders)
     rows[0]["cut_off"] = sum(order.cut_off for order in orders)
     return rows

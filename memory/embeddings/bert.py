@@ -25,7 +25,8 @@ class Bert:
         self.tokenizer.enable_truncation(max_tokens)
         self.tokenizer.no_padding()
         code = [Path(__file__).with_name("bert_graph.py")]
-        built = built_once("bert", folder / "model.safetensors", code, lambda: _graph(folder))
+        self.weights, self.code = folder / "model.safetensors", code
+        built = built_once("bert", self.weights, code, lambda: _graph(folder))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = _THREADS
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

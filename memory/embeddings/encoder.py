@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 
 from memory.embeddings.bert import Bert
 from memory.embeddings.embedder import Vectors
+from memory.embeddings.model_cache import built_once
 
 DEFAULT_MODEL = "sentence-transformers/all-mpnet-base-v2"
 MAX_TOKENS = 40
@@ -35,6 +37,13 @@ class Encoder:
         if len(self._remembered) + len(made) <= _REMEMBERED_TEXTS:
             self._remembered.update(made)
         return np.array([made[text] if text in made else self._remembered[text] for text in texts], np.float32)
+
+    def remember(self, texts: Sequence[str], written_in: Sequence[Path]) -> None:
+        """Blocks. For texts that every agent has: their vectors are kept with the model, until those files change."""
+        code = [*self._bert.code, Path(__file__), *written_in]
+        built = built_once("sentences", self._bert.weights, code, lambda: self.encode(texts).tobytes())
+        vectors = np.frombuffer(built if isinstance(built, bytes) else built.read_bytes(), np.float32)
+        self._remembered.update(zip(texts, vectors.reshape(len(texts), -1), strict=True))
 
     async def embed_question(self, text: str) -> Vectors:
         """One vector, for a turn that is waiting."""

@@ -26,6 +26,8 @@ class Cue(Enum):
     """When something else happened, or will: "it broke on Monday"."""
 
 
+NOT = r"n't|\b(?:ca|do|does|did|is|are|was|wo|would|could)nt|\bnot|\bcannot"
+"""Without its apostrophe, "nt" also ends "appointment" and "restaurant"."""
 _NEAR = 70
 _CLAUSE_BREAK = re.compile(
     r"[.,;!?]| - | (?:but|so|because|although|though) | and (?=(?:i|we|can|could|make|what|where|how|is|are|do|does)\b)"
@@ -37,13 +39,13 @@ _REFUSED = re.compile(
     r"|\bremove|\b(?:leave|take) (?:off|out)|\b(?:drop|lose|forget|scrap|cancel) the|\ballergic to|\bhates?|\bavoid"
     r"|\bnon|\b(?:i'?m|am|we'?re|are|be|is(?= away| busy)) (?:busy|away|working|out|at work|on holiday|unavailable)"
     r"|\b(?:i|we) work"
-    r"|(?:n'?t|\bnot|\bcannot|\bunable to|\bno longer)(?: really| actually| even| be able to| going to| be)? "
+    rf"|(?:{NOT}|\bunable to|\bno longer)(?: really| actually| even| be able to| going to| be)? "
     r"(?:do|make|want|need|like|come|manage|free|available|around|home|here|there|in|eat|fancy|have|keen|say|mean|ask"
     r"|put|add|book|stand|get there)|\b(?:is|was)n'?t)"
     rf"[ -]{_LITTLE}$"
 )
 _TAKING_AWAY = ("cancel", "remove", "delete", "drop", "skip", "scrap", "forget")
-_NOT_A_REFUSAL = re.compile(r"n'?t (?:you|suppose)\b|\bwhy (?:do|ca)n'?t\b")
+_NOT_A_REFUSAL = re.compile(r"(?:n't|\b(?:ca|do|wo|would|could)nt) (?:you|suppose)\b|\bwhy (?:do|ca)n'?t\b")
 _NONE_OF = re.compile(r"\bno (?:more |extra )?$")
 _REFUSED_AFTER = re.compile(
     r"(?: \w+)??(?:'s| is| are| would be| will be| was)? (?:no good|no use|out$|impossible|wrong|bad|a problem"

@@ -50,7 +50,9 @@ _SMALL_CHANGE = re.compile(
 )
 _ONLY_PENCE = re.compile(_PENCE)
 _TENS_OF_POUNDS = re.compile(rf" (?P<tens>[1-9]\d)(?= {_CURRENCY}{_CLAUSE_ENDS})")
-_ONE_AS_A_WORD = re.compile(r"\b(?:the|that|this|which|no|an?|another)(?: \w+)? 1(?=$|[,.!?]| please)|\b1 moment")
+_ONE_AS_A_WORD = re.compile(
+    r"\b(?:the|that|this|which|no|an?|another)(?: \w+)? 1(?=$|[,.!?]| please)|\b1 moment|\b1(?= for \d)"
+)
 
 _RELATION = (
     r"(?:wife|husband|partner|spouse|(?:girl|boy)?friend|fianc[eé]e?|other half|date|mate|buddy|pal|colleague|"

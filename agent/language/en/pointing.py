@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from agent.language.en.cues import NOT
 from agent.language.en.yes_no import Says, clauses
 
 _ENDS = r"(?= ?(?:$|[,.!?;]|(?:please|then|thanks|is|sounds|works|suits|would|will|i|of (?:th|the \d)|you|and|or)\b))"
@@ -27,7 +28,7 @@ _SEEKS_MORE = re.compile(
     r"|\b(?:do|got|have|come) (?:earlier|later)\b|\b(?:earlier|later|sooner) than\b"
 )
 _NONE = re.compile(
-    r"\b(?:neither|none)\b(?! ·)|(?:n'?t|\bnot|\bcannot)(?: \w+){0,2} (?:either|any of|those|them|both)\b"
+    rf"\b(?:neither|none)\b(?! ·)|(?:{NOT})(?: \w+){{0,2}} (?:either|any of|those|them|both)\b"
     r"|\b(?:they|those|both)(?:'re| are)?(?: both| all)? (?:no good|don'?t (?:work|suit)|won'?t)"
 )
 _ANY = re.compile(

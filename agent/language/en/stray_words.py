@@ -31,6 +31,8 @@ def has_stray_words(rest: str, its_stems: Set[str], *, opening: bool) -> bool:
     def stray(words: str) -> bool:
         return any(not word.isdigit() and stem(word) not in _ANSWERING | its_stems for word in other_words(words))
 
+    if opening:  # A word before "a", at the very start, can only be the verb of an order.
+        rest = re.sub(r"^\W*[a-z]+(?: (?:me|us))? (?=an? ·)", "", rest)
     for clause in _CLAUSE_BREAK.split(_without_unwanted(rest)):
         if "·" not in clause:
             continue

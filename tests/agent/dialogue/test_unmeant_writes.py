@@ -9,10 +9,12 @@ import pytest
 from agent.brains.local.brain import LocalBrain
 from agent.definition.model import Definition
 from agent.dialogue.advance import refitted
+from agent.dialogue.commands import SetValue
 from agent.dialogue.form import Form
 from agent.tools.arguments import Postcode
+from agent.understanding.values import Setting, ValueReader
 from sameline import Choices, Next, Reply, Retry, tool
-from tests.support.brains import BUILT_INS, Chat
+from tests.support.brains import BUILT_INS, NOW, Chat
 from tests.support.models import small_models
 
 TABLE = "book a table for 4 on Friday at 5:15 pm"
@@ -163,3 +165,21 @@ async def test_a_task_goes_on_after_its_tool_has_been_edited(embedder):
     assert (await chats[1].say("four")).endswith("How many guests?")
     await chats[1].say("four", "yes")
     assert chats[1].ran == [("book", {"guests": 4, "day": "2026-03-13"})]
+
+
+@pytest.mark.parametrize(
+    ("said", "values"),
+    [
+        ("Is an appointment available at 2:30 pm?", {"at": "14:30:00"}),
+        ("is the restaurant free at 7 pm", {"at": "19:00:00"}),
+        ("I cant do 7 pm", {}),
+        ("Book one for 12", {"people": 12}),
+    ],
+)
+async def test_only_a_real_not_rules_a_value_out_and_one_may_be_no_count(embedder, said, values):
+    @tool
+    def book(at: time, people: int) -> str:
+        """Book a table."""
+
+    found = await ValueReader(book, "GB", small_models(embedder)).read(said, Setting(NOW, asked="people"))
+    assert {each.name: each.value for each in found if isinstance(each, SetValue)} == values

@@ -407,7 +407,8 @@ async def test_earlier_tries_complete_a_postcode(embedder):
     reader, last = reader_of(register, embedder), "L S 1 A P"
     assert await reader.read(last, Setting(NOW, asked="postcode")) == []
     tries = ["L S 1 4 A"]
-    assert await reader.read(last, Setting(NOW, asked="postcode", tries=tries)) == [SetValue("postcode", "LS1 4AP")]
+    found = await reader.read(last, Setting(NOW, asked="postcode", tries=tries))
+    assert found == [SetValue("postcode", "LS1 4AP", doubt=True)]
 
 
 WORDS = re.findall(r"\S+", "not no or the first 1 2 10:30 Friday repair service Rosa later to from yes , ? · ²")

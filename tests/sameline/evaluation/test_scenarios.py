@@ -84,7 +84,7 @@ def test_only_the_users_models_and_engines_reach_the_scratch_gateway(folder, mon
     ("arguments", "message"),
     [
         (["nowhere"], "is not a folder"),
-        (["cafe", "--only", "xyzzy"], "None of the 4 scenarios"),
+        (["cafe", "--only", "xyzzy"], "None of the 5 scenarios"),
         (["cafe", "--out", "cafe/faq.csv"], "Try another --out"),
     ],
 )
