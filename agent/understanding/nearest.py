@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from agent.knowledge.vectors import VectorCache
 from memory.embeddings.embedder import Embedder
 
 Label = TypeVar("Label")
@@ -20,12 +21,12 @@ class Match(Generic[Label]):
 
 
 class Examples(Generic[Label]):
-    def __init__(self, embedder: Embedder, examples: Mapping[Label, Sequence[str]]) -> None:
+    def __init__(self, embedder: Embedder, vectors: VectorCache, examples: Mapping[Label, Sequence[str]]) -> None:
         """Blocks."""
         self._embedder = embedder
         self._labels = list(examples)
         self._starts = np.cumsum([0, *map(len, examples.values())])[:-1]
-        self._vectors = embedder.encode([text for texts in examples.values() for text in texts])
+        self._vectors = vectors.encode([text for texts in examples.values() for text in texts])
 
     async def nearest(self, text: str) -> Match[Label]:
         scores = np.maximum.reduceat(self._vectors @ await self._embedder.embed_question(text), self._starts)

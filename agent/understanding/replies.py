@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from agent.knowledge.vectors import VectorCache
 from agent.language.en.replies import REPAIRS, STANCES, Stance, is_negative, repair_of, stance_of
 from agent.language.en.small_talk import Talk
 from agent.language.en.yes_no import MAX_CHARACTERS, Clause, Says, clauses, opening_answer
@@ -29,10 +30,10 @@ class Verdict:
 
 
 class ReplyReader:
-    def __init__(self, models: SmallModels) -> None:
+    def __init__(self, models: SmallModels, vectors: VectorCache) -> None:
         """Blocks."""
-        self._stances = Examples(models.embedder, STANCES)
-        self._repairs = Examples(models.embedder, REPAIRS)
+        self._stances = Examples(models.embedder, vectors, STANCES)
+        self._repairs = Examples(models.embedder, vectors, REPAIRS)
 
     async def verdict(self, text: str) -> Verdict:
         """Of an answer to a read-back or an offer. A yes stands only if every other clause is harmless."""

@@ -87,9 +87,11 @@ async def running(
             name, memory_settings = definition.name, Served.of(definition).memory_settings()
             # An agent's own tool takes the place of a built-in one of the same name.
             tools = list({tool.name: tool for tool in (*built_in_tools(), *definition.tools)}.values())
-            brain = await asyncio.to_thread(make_brain, definition, tools, models, own[name], data.path / "vectors")
-            for topics in (definition.guardrails.urgent, definition.guardrails.barred):
-                await topics.embed_examples(embedder)
+            brain, _, _ = await asyncio.gather(
+                asyncio.to_thread(make_brain, definition, tools, models, own[name], data.path / "vectors"),
+                definition.guardrails.urgent.embed_examples(embedder),
+                definition.guardrails.barred.embed_examples(embedder),
+            )
             memory = TenantMemory(
                 name,
                 stores,

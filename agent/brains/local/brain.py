@@ -1,7 +1,6 @@
 """The local brain: it chooses among the agent's own tools and answers, and makes nothing up."""
 
 from collections.abc import AsyncIterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 from agent.brains.local.answers import Answers
@@ -24,8 +23,6 @@ from agent.understanding.replies import ReplyReader
 from agent.understanding.values import ValueReader
 
 _SURE = 0.8
-_reply_reader = lru_cache(1)(ReplyReader)
-"""It knows nothing of any agent, so they all share one."""
 
 
 class LocalBrain:
@@ -39,7 +36,7 @@ class LocalBrain:
         self._forms = {tool.name: Form(tool) for tool in tools}
         self._readers = {tool.name: ValueReader(tool, definition.country, models) for tool in tools}
         self._router = Router(self._readers, self.knowledge, vectors, models)
-        self._replies = _reply_reader(models)
+        self._replies = ReplyReader(models, vectors)
         vectors.save()
 
     async def hear(self, turn: BrainTurn) -> list[Command]:

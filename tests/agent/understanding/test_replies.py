@@ -1,5 +1,6 @@
 import pytest
 
+from agent.knowledge.vectors import VectorCache
 from agent.language.en.small_talk import Talk
 from agent.language.en.yes_no import yes_or_no
 from agent.understanding.replies import ReplyReader, Verdict
@@ -8,7 +9,7 @@ from tests.support.models import small_models
 
 @pytest.fixture(scope="module")
 def reader(embedder):
-    return ReplyReader(small_models(embedder))
+    return ReplyReader(small_models(embedder), VectorCache(embedder))
 
 
 @pytest.mark.parametrize(
