@@ -41,6 +41,8 @@ class Wording:
                 return phrases.hint(form.arguments[values["argument"]], say)
             case "read_back":
                 return self._read_back(form, values)
+            case "offer_usual":
+                return self._usual(form, values)
             case "changed" | "again_with":
                 return say(line.key, values=self._values(form, values["values"], values.get("labels", {})))
         label = form.arguments[values["argument"]].label if "argument" in values else ""
@@ -76,6 +78,16 @@ class Wording:
         if argument.ask:
             return f"{usual} {say('hint_choice', options=listed)}"
         return say("pick_record", label=argument.label, options=listed)
+
+    def _usual(self, form: Form, values: Mapping[str, Any]) -> str:
+        """A value, a part of the day, or both."""
+        said = []
+        if argument := form.arguments.get(values.get("argument", "")):
+            [value] = self.options(argument, [(values["value"], values["label"])])
+            said.append(self.say(values["wording"], value=value, label=argument.label))
+        if "part" in values:
+            said.append(self.say(f"usual_{values['part']}"))
+        return " ".join(said)
 
     def _read_back(self, form: Form, line: Mapping[str, Any]) -> str:
         if prepared := line["prepared"]:

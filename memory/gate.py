@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from memory.disclosure import Disclosure
+from memory.disclosure import Disclosure, Given
 from memory.evidence import NEEDS_NAME, Evidence, Kind
 from memory.gate_policy import RecallPolicy
 from memory.recall.memory_block import compose_block
@@ -76,9 +76,9 @@ def disclose(
         return Disclosure()
     pack = packs[decision.customer_id]
     if not decision.may_remember:
-        return Disclosure(pack.customer_id, pack.name)
+        return Disclosure(pack.customer_id, pack.name, given=Given(pack.given.on_file))
     block = compose_block([*relevant, *pack.items], pack.records, now, tokens)
-    return Disclosure(pack.customer_id, pack.name, block.text, block.episodes, block.facts, block.item_ids)
+    return Disclosure(pack.customer_id, pack.name, block.text, block.episodes, block.facts, block.item_ids, pack.given)
 
 
 def may_ask_about(decision: Decision, evidence: Sequence[Evidence], now: datetime) -> str | None:

@@ -12,6 +12,7 @@ from agent.dialogue.effects import Ask, Close, Do, Quote, Report
 from agent.dialogue.form import Form, Values
 from agent.dialogue.lines import Line, Question, line
 from agent.reply import Expectation
+from memory.disclosure import Given
 
 Effect = Line | Quote | Repeat | Close | Report | Do | Ask
 ForTask = ValueCommand | Confirm | Deny | Unclear | Result
@@ -25,6 +26,11 @@ class Situation:
     """By tool."""
     words: str = ""
     """The customer's, in this turn."""
+    said: str = ""
+    """All of the customer's words in this conversation, and the replies that asked them something."""
+    given: Given = field(default_factory=Given)
+    memory_block: str = ""
+    """Both are what the gate lets through."""
     verified: bool = False
     introduced: bool = False
     """They have said who they are."""

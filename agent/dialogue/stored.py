@@ -16,6 +16,7 @@ from agent.dialogue.tasks.message import Message
 from agent.dialogue.tasks.offer import AnythingElse, ModelQuestion, Offer
 from agent.dialogue.tasks.tool import ToolTask
 from agent.dialogue.tasks.verification import Verification
+from agent.dialogue.usual_offers import USUAL
 from memory.text.redaction import redact
 
 _Flow = Introduction | CallBack | Verification | Decision | Contact | Message
@@ -58,8 +59,16 @@ def storable(state: DialogueState) -> DialogueState | None:
     texts += [text for task in tools for text in (task.request, task.words, *task.tries)]
     if any(redact(text) != text for text in texts):
         return None
+    state = state.model_copy(update={"stack": [_without_offer(task) for task in state.stack]})
     last = state.last and str(state.last.values).replace("_", " ").replace("'", "")
     return state.model_copy(update={"last": None}) if last and redact(last) != last else state
+
+
+def _without_offer(task: Task) -> Task:
+    """A remembered value that is on offer is not stored. The gate is asked for it again."""
+    if not (isinstance(task, ToolTask) and task.question and task.question.line.key == USUAL):
+        return task
+    return task.model_copy(update={"question": task.question.model_copy(update={"line": line("lost_place")})})
 
 
 def _from_format_1(stored: Mapping[str, Any]) -> dict[str, Any]:

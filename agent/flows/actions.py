@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from agent.dialogue.form import Form
 from agent.dialogue.state import Situation
 from agent.flows import consent, data_rights, hand_off, introduction, links, verification
+from agent.flows.usual import given_so_far, said_so_far
 from agent.turn_context import Commands, TurnContext
 from memory.customers.identifiers import is_landline
 from memory.text.relative_days import on_day
@@ -38,9 +39,13 @@ ACTIONS = {action.__name__: action for action in _ALL}
 def situation(context: TurnContext, forms: Mapping[str, Form]) -> Situation:
     conversation = context.conversation
     identity, own, like = conversation.identity, conversation.own("phone"), conversation.step_up.like_name
+    disclosure = identity.disclose(identity.decide())
     return Situation(
         forms=forms,
         words=context.text,
+        said=said_so_far(context),
+        given=given_so_far(context, forms, disclosure),
+        memory_block=disclosure.block,
         verified=identity.verified_pack() is not None,
         introduced=conversation.recorder.introduced,
         reachable=bool(identity.mobile or identity.email or (own and not is_landline(own))),

@@ -54,6 +54,11 @@ class Ask:
 
 
 @dataclass(frozen=True)
+class OneOff:
+    """Marks an argument whose earlier values are never offered: `Annotated[Address, OneOff()]`."""
+
+
+@dataclass(frozen=True)
 class Offered:
     """Marks an argument whose values are loaded during the conversation, by a hook in `Tool.choices`."""
 
@@ -179,6 +184,8 @@ class Argument:
     digits: int | None = None
     offered: bool = False
     """Its choices are loaded during the conversation."""
+    remembered: bool = True
+    """A value that the customer gave before may be offered."""
 
     @property
     def label(self) -> str:
@@ -247,7 +254,8 @@ def _argument(name: str, field: FieldInfo) -> Argument:
     )
     ask = next((marker.question for marker in markers if isinstance(marker, Ask)), None)
     offered = any(isinstance(marker, Offered) for marker in markers)
-    return Argument(name, kind, field.is_required(), choices, many, ask, digits, offered)
+    remembered = not any(isinstance(marker, OneOff) for marker in markers)
+    return Argument(name, kind, field.is_required(), choices, many, ask, digits, offered, remembered)
 
 
 def _unwrap(annotation: Any, markers: list[Any]) -> tuple[Any, list[Any]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from pydantic import TypeAdapter, ValidationError
@@ -10,7 +10,9 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from memory.customers.consent import Consent, standing_consent
+from memory.disclosure import Given
 from memory.errors import StoreUnavailable
+from memory.recall.given import load_given
 from memory.recall.search import Item, latest
 from memory.records.store import MAX_RECORDS_READ
 from memory.stores.database import Transaction
@@ -55,6 +57,7 @@ class Pack:
     erasure_requested_at: datetime | None = None
     consent: Consent | None = None
     items: tuple[Item, ...] = ()
+    given: Given = field(default_factory=Given)
     records: tuple[RecordHead, ...] = ()
     unconfirmed: tuple[Unconfirmed, ...] = ()
 
@@ -93,6 +96,7 @@ async def load_pack(tx: Transaction, redis: Redis, tenant: str, customer_id: str
         **head,
         consent=await standing_consent(tx, customer_id),
         items=tuple(await latest(tx, customer_id)),
+        given=await load_given(tx, customer_id),
         records=await _record_heads(tx, customer_id),
         unconfirmed=await _unconfirmed(tx, customer_id, head["reset_at"]),
     )

@@ -11,7 +11,9 @@ from agent.dialogue.tasks.tool import CHANGE, READ_BACK, ToolTask
 from agent.dialogue.tasks.verification import Verification
 from agent.language.en import sentence_form, statements
 from agent.language.en.small_talk import Talk
+from agent.language.en.usual import after_the_answer, wants_the_same
 from agent.language.en.words import content_stems, words_in
+from agent.language.en.yes_no import opening_answer
 from agent.reply import Answer
 from agent.tools.arguments import ArgumentKind
 from agent.tools.decorator import Tool
@@ -45,6 +47,8 @@ class Answers:
             plain_only = leave_to_model and top.by_model
             if question.about in (READ_BACK, CHANGE):
                 return await self._to_read_back(top, question, plain_only)
+            if top.usual.open and (answer := await self._to_usual(top, question.about)):
+                return answer
             return await self._to_argument(top, question.about, plain_only)
         if isinstance(top, AnythingElse):
             if sentence_form.is_only_emoji(text):
@@ -86,6 +90,24 @@ class Answers:
         if sentence_form.refuses(self._turn.text) and not news:
             return [Cancel()]
         return [*found] if found and await self._is_the_answer(task) else []
+
+    async def _to_usual(self, task: ToolTask, name: str) -> list[Command]:
+        """A yes or a no to a remembered value, with any other values beside it. Empty for any other answer."""
+        text, verdict = self._turn.text, await self._verdict()
+        if wants_the_same(text):
+            return [Confirm()]
+        agrees = verdict.answer if verdict.answer is not None else opening_answer(text)
+        if agrees is None:
+            return []
+        rest = "" if self._turn.keypad else after_the_answer(text)
+        found = await self._reading.values(task, asked=None if agrees else name, text=rest) if rest else []
+        found = self._reading.news(found, task.tool, task.values)
+        self._turn.rest = "" if found else verdict.rest
+        if any(each.name == name for each in found):
+            return [*found]
+        if agrees:
+            return [Confirm(), *found] if verdict.answer or found else []
+        return [Cancel()] if statements.withdraws(text) else [Deny(), *found]
 
     async def _to_argument(self, task: ToolTask, name: str, plain_only: bool) -> list[Command]:
         reading, text = self._reading, self._turn.text

@@ -9,6 +9,7 @@ from agent.dialogue.form import TIME_PART, Form, Values, whole_name
 from agent.dialogue.lines import YES_OR_NO, line
 from agent.dialogue.state import Command, Draft, ForTask, LastCall, Task
 from agent.dialogue.tasks.introduction import introduction
+from agent.dialogue.usual_offers import UsualOffers, answer_to_usual, offer_usual, take_out_unsaid
 from agent.reply import Answer, Expectation
 from agent.tools.arguments import Argument, ArgumentKind, in_words
 
@@ -79,6 +80,7 @@ class ToolTask(Task):
     always_read_back: bool = False
     """The customer did not ask for this very call, or not just now."""
     served: bool = False
+    usual: UsualOffers = UsualOffers()
     shape: dict[str, str] | None = None
     """Of its form, when it last went on."""
 
@@ -97,6 +99,7 @@ class ToolTask(Task):
     def replaces(self, other: Task) -> bool:
         if not isinstance(other, ToolTask) or other.tool != self.tool:
             return False
+        self.usual.settled |= other.usual.settled
         if not self.by_model:
             self.doubts |= other.doubts - self.values.keys()
             self.values, self.ruled_out, self.offers = other.values | self.values, other.ruled_out, other.offers
@@ -119,13 +122,13 @@ class ToolTask(Task):
             if isinstance(command, SetValue | RuleOut | Clarify):
                 self.take(command, draft)
         if draft.state.top is not self:
-            self._say_changes(draft)
+            self.say_changes(draft)
 
     def take(self, command: ForTask, draft: Draft) -> None:
         if (form := draft.situation.forms.get(self.tool)) is None:
             return
         about = self.question and self.question.about
-        match command:
+        match answer_to_usual(self, form, command, draft):
             case SetValue(name, value, doubt):
                 self._set(form, name, value, doubt)
                 self.words, self.unbidden = draft.situation.words, False
@@ -159,6 +162,7 @@ class ToolTask(Task):
         if self.stage == "running":
             return draft.do("report_interrupted")
         self.shape = form.shape
+        take_out_unsaid(self, form, situation)
         tool, missing = form.tool, form.missing(self.values, self.to_ask)
         if self.interrupted:
             self.interrupted, self.always_read_back = False, self.always_read_back or self.unbidden or missing is None
@@ -173,7 +177,7 @@ class ToolTask(Task):
             self._reopen()
             self.choices, self.checked = {}, None
             return draft.do("begin_verification")
-        if self._settle_values(form, draft):
+        if self._settle_values(form, draft) or offer_usual(self, form, draft):
             return None
         if missing := form.missing(self.values, self.to_ask):
             return self._ask_for(missing, draft)
@@ -216,7 +220,7 @@ class ToolTask(Task):
         return False
 
     def _ask_for(self, argument: Argument, draft: Draft) -> None:
-        self._say_changes(draft)
+        self.say_changes(draft)
         name, offers = argument.name, self.offered(argument.name)
         again = self.question is not None and self.question.about == name
         self.tries = self.tries if again else []
@@ -229,7 +233,7 @@ class ToolTask(Task):
         draft.ask(name, wording, expects, silently=self.stage == "asked")
         self.stage = "filling"
 
-    def _say_changes(self, draft: Draft) -> None:
+    def say_changes(self, draft: Draft) -> None:
         if changed := {name: self.values[name] for name in self.changed if self.values.get(name) is not None}:
             labels = {name: _label(self.choices.get(name), value) for name, value in changed.items()}
             draft.say("changed", tool=self.tool, values=changed, labels=labels)

@@ -151,6 +151,18 @@ ask_when: When would suit you?
 ask_birth_date: What's your date of birth?
 ask_personal: What's your {label}?
 ask_other: What's the {label}?
+usual_value: For the {label}, {value} again?
+usual_detail: Is the {label} {value} again?
+name_on_file: Shall I put it in the name of {value}?
+phone_on_file: Shall I use your number, {value}?
+email_on_file: Shall I use your e-mail address, {value}?
+postcode_on_file: Is it for your postcode, {value}?
+usual_time: At {value} again?
+usual_morning: Mornings again?
+usual_afternoon: Afternoons again?
+usual_evening: Evenings again?
+usual_slot: I can offer {value}.
+usual_changed: Sorry, my notes have changed since I asked.
 offer_one: I can offer {option}. Would that suit you?
 offer_several: I can offer {options}. Which would you like?
 pick_one: "Which would you like: {options}?"

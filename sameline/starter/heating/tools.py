@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sameline import Ask, Choices, Context, Refuse, Retry, When, tool
+from sameline import Ask, Choices, Context, OneOff, Refuse, Retry, When, tool
 
 BOILER_POUNDS = {"combi": 1700, "system": 2000, "regular": 1900}
 POUNDS_PER_BEDROOM = 150
@@ -105,7 +105,7 @@ def check_booking(ctx: Context, when: When, job: Job | None = None) -> str:
 )
 async def book_visit(
     ctx: Context,
-    job: Annotated[Job, Ask("I can book an engineer. Is it for a repair or a service?")],
+    job: Annotated[Job, Ask("I can book an engineer. Is it for a repair or a service?"), OneOff()],
     when: Annotated[When, Ask("Which day would suit you?")],
 ) -> str:
     """Book an engineer's visit."""
