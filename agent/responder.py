@@ -104,7 +104,8 @@ class Responder:
     async def _understand(self) -> tuple[Commands | None, str]:
         """The commands that need no brain, and any words that are left for one. None if the whole turn is."""
         context, conversation = self._context, self._context.conversation
-        heard = Heard(context.text, conversation.definition.country, conversation.own("phone"), context.keypad)
+        country, today = conversation.definition.country, context.now.date()
+        heard = Heard(context.text, country, conversation.own("phone"), context.keypad, today)
         if commands := await guard.urgent(context) or statements.before_any_task(context):
             return commands, ""
         question = context.state.question

@@ -19,7 +19,7 @@ class RecallPolicy(BaseModel):
     emailed_code_with_postcode: Weight = 0.80
     """What an e-mailed code is worth together with name and postcode: the one combination that counts."""
     shared_number: Weight = 0.55
-    """The most that a landline, or a number or address proved for two customers, is worth."""
+    """The most that a landline, or a number or address proved for two customers, is worth by itself."""
 
     def weight(self, kind: Kind) -> float:
         return self.weights.get(kind, DEFAULT_WEIGHTS[kind])

@@ -1,6 +1,6 @@
 """The stack of tasks, which is plain JSON, and the draft on which a task changes it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -39,10 +39,19 @@ class Situation:
     can_text_own_number: bool = False
     can_text: bool = False
     can_email: bool = False
-    like_name: Literal["spell", "rang"] | None = None
-    """A code was passed under a name that only sounds right, and this is how to settle it."""
+    admitted: frozenset[str] = frozenset()
+    """The tools whose own confidence has been reached."""
+    kinds_made: frozenset[str] = frozenset()
+    """Of the records that this conversation has made."""
+    name_settled: bool = True
+    """False if a check has been passed, and it is not yet known for whom."""
+    next_check: Literal["spell", "rang", "one_more_thing"] | None = None
+    """What would settle that."""
     first_call_day: str = ""
-    """Of the customer with that name."""
+    """For `rang`."""
+    more_things: Sequence[str] = ()
+    """For `one_more_thing`: those that would do."""
+    more_things_said: str = ""
 
 
 class Task(BaseModel):

@@ -14,12 +14,15 @@ _ALL: tuple[Callable[..., Awaitable[Commands]], ...] = (
     introduction.note_introduction,
     introduction.note_who_answered,
     verification.begin_verification,
+    verification.ask_one_more_thing,
     verification.check_details,
+    verification.check_birth_date,
     verification.check_reference,
     verification.send_code,
     verification.check_code,
     verification.check_spelling,
     verification.accept_first_call,
+    verification.check_one_more_thing,
     consent.consent,
     consent.ownership,
     consent.link,
@@ -38,7 +41,11 @@ ACTIONS = {action.__name__: action for action in _ALL}
 
 def situation(context: TurnContext, forms: Mapping[str, Form]) -> Situation:
     conversation = context.conversation
-    identity, own, like = conversation.identity, conversation.own("phone"), conversation.step_up.like_name
+    identity, own, step_up = conversation.identity, conversation.own("phone"), conversation.step_up
+    jobs = {name: form.tool.confidence for name, form in forms.items() if form.tool.confidence}
+    can_email = conversation.notifier.email is not None
+    things = [thing for thing in step_up.more_things if thing != "email" or can_email]
+    first_caller, next_check = step_up.first_caller, step_up.next_check
     disclosure = identity.disclose(identity.decide())
     return Situation(
         forms=forms,
@@ -47,11 +54,18 @@ def situation(context: TurnContext, forms: Mapping[str, Form]) -> Situation:
         given=given_so_far(context, forms, disclosure),
         memory_block=disclosure.block,
         verified=identity.verified_pack() is not None,
-        introduced=conversation.recorder.introduced,
+        introduced=bool(conversation.recorder.introduced),
         reachable=bool(identity.mobile or identity.email or (own and not is_landline(own))),
         can_text_own_number=bool(own and conversation.can_text(own)),
         can_text=conversation.notifier.sms is not None,
-        can_email=conversation.notifier.email is not None,
-        like_name=None if like is None else "rang" if like.name_heard else "spell",
-        first_call_day=on_day(like.created_at, context.now) if like else "",
+        can_email=can_email,
+        admitted=frozenset(name for name, confidence in jobs.items() if identity.customer_for(confidence)),
+        kinds_made=frozenset(record.kind for record in conversation.records.made),
+        name_settled=step_up.name_settled,
+        next_check=None if next_check == "one_more_thing" and not things else next_check,
+        first_call_day=on_day(first_caller.created_at, context.now) if first_caller else "",
+        more_things=things,
+        more_things_said=conversation.say.listed([conversation.say(f"your_{thing}") for thing in things])
+        if things
+        else "",
     )

@@ -9,7 +9,7 @@ from agent.language.en import statements
 from agent.turn_context import Commands, TurnContext
 from memory.customers.change_notices import touch
 from memory.customers.consent import record_consent
-from memory.customers.profiles import add_identifier
+from memory.customers.profiles import add_identifier, is_provisional
 from memory.evidence import LINK_LIFE, Kind
 from memory.live.ownership import settle_ownership
 from memory.recall.pack import Pack, Unconfirmed
@@ -149,12 +149,9 @@ async def _record_consent(granted: bool, context: TurnContext) -> None:
     await context.commit()
     owner = await conversation.recorder.owner()
     verified = conversation.identity.decide().customer_id == owner
-    on_file = conversation.identity.packs.get(owner)
     conversation.recorder.note("consent", granted=granted, effective=verified)
-    if not verified and on_file and on_file.established:
-        return
     async with conversation.memory.transaction() as tx:
-        if await touch(tx, conversation.memory.tenant, owner):
+        if (verified or await is_provisional(tx, owner)) and await touch(tx, conversation.memory.tenant, owner):
             await record_consent(
                 tx,
                 owner,

@@ -13,7 +13,7 @@ async def note_introduction(
     await context.commit()
     if name:
         identity.claim(name, spoken=conversation.spoken)
-        conversation.recorder.introduced = True
+        conversation.recorder.introduced = identity.claims[-1]
     identity.mobile, identity.email = mobile or identity.mobile, email or identity.email
     return [Result()]
 
@@ -24,5 +24,6 @@ async def note_who_answered(context: TurnContext) -> Commands:
     theirs = [name for name in spelt for pack in identity.packs.values() if is_name(name, pack.name)]
     if name := theirs[0] if theirs else name_given(context.text, asked=True):
         await note_introduction(context, name)
+        await context.conversation.step_up.check_callback(identity.claims[-1])
     context.recalled |= identity.decide().customer_id is not None
     return [Result("whole_name" if name and " " in name else "no_name")]

@@ -10,11 +10,12 @@ from agent.dialogue.tasks.verification import Verification
 from agent.flows import consent
 from agent.flows.introduction import note_introduction
 from agent.language.en import statements
-from agent.language.en.names import name_given, only_introduces
+from agent.language.en.names import name_given, only_introduces, says_own_name
 from agent.language.en.phones import phone_in
+from agent.language.en.someone_else import own_part
 from agent.reply import Answer
 from agent.turn_context import Commands, TurnContext
-from agent.understanding.flow_answers import details_in
+from agent.understanding.flow_answers import Heard, details_in
 
 _MOST_WORDS_OF_A_CLAIM = 10
 
@@ -44,14 +45,16 @@ async def unasked(context: TurnContext) -> Commands:
     if not (answering or to_model) and statements.reference_in(text) and statements.is_about_a_reference(text):
         return run(context, "look_up_records")
     asked_for_name = isinstance(top, ModelQuestion) and top.expects.answer is Answer.NAME
-    if not (name := name_given(text, asked=False, loosely=asked_for_name or not (answering or to_model))):
+    if not (name := name_given(own_part(text), asked=False, loosely=asked_for_name or not (answering or to_model))):
         return []
+    if answering and top and top.question and top.question.expects.answer is Answer.NAME and not says_own_name(text):
+        return []  # "The name is Tom Wood" may be a patient's, or a guest's.
     await note_introduction(context, name, phone_in(text, conversation.definition.country))
     if answering:
         return []
     if only_introduces(text, name):
         return [] if to_model else [Digress(), line("thanks"), Close("how_can_i_help")]
-    details = details_in(text, conversation.definition.country, conversation.own("phone"))
+    details = details_in(Heard(text, conversation.definition.country, conversation.own("phone")))
     if details.keys() - {"name"} and only_introduces(text, name, details=True):
         return [Start(Verification()), *(SetValue(*each) for each in details.items())]
     return []

@@ -6,7 +6,9 @@ from datetime import datetime
 from typing import Any
 
 from agent.tools.context import Context
+from agent.tools.decorator import Tool
 from agent.turn_context import TurnContext
+from memory.live.record_access import SmallJob
 from memory.records.store import Record
 
 
@@ -14,15 +16,32 @@ class Records:
     """`ctx.records`. A write first waits for `commit`. Without one, as in `prepare` or `Choices`, it is refused."""
 
     def __init__(
-        self, context: TurnContext, commit: Callable[[], Awaitable[None]] | None = None, chosen: Sequence[Any] = ()
+        self,
+        context: TurnContext,
+        tool: Tool,
+        commit: Callable[[], Awaitable[None]] | None = None,
+        chosen: Sequence[Any] = (),
     ) -> None:
         """`chosen` holds the values that the customer picked from `Choices`."""
         self._chosen = chosen
         self._context = context
         self._commit = commit
+        self.job = SmallJob(tool.confidence, tool.records) if tool.confidence else None
         self.stored: list[str] = []
         """References."""
+        self.were_read = False
         self.read_below_threshold = False
+
+    @property
+    def customer_id(self) -> str | None:
+        return self._context.conversation.identity.admit(self.job.confidence if self.job else None)
+
+    @property
+    def picked_own(self) -> bool:
+        """A small job is about a record that this conversation has made."""
+        return bool(self.job) and any(
+            each.reference in self._chosen for each in self._context.conversation.records.made
+        )
 
     async def create(
         self, kind: str, summary: str, *, expires_at: datetime | None = None, fields: Mapping[str, Any] | None = None
@@ -33,10 +52,11 @@ class Records:
         return self._note(record)
 
     async def list(self, kind: str | None = None) -> list[Record]:
-        records = await self._context.conversation.records.list(kind)
+        records = await self._context.conversation.records.list(kind, job=self.job)
         self._context.references += [record.reference for record in records[:5]]
         self._context.recalled |= bool(records)
-        self.read_below_threshold |= self._context.conversation.identity.verified_pack() is None
+        self.were_read = True
+        self.read_below_threshold |= self.customer_id is None
         return records
 
     async def update(
@@ -44,7 +64,7 @@ class Records:
     ) -> Record:
         await self._before_write()
         records, picked = self._context.conversation.records, reference in self._chosen
-        return self._note(await records.update(reference, summary, fields or {}, picked=picked))
+        return self._note(await records.update(reference, summary, fields or {}, picked=picked, job=self.job))
 
     async def _before_write(self) -> None:
         if self._commit is None:
@@ -59,13 +79,14 @@ class Records:
 
 def tool_context(context: TurnContext, words: str, records: Records, key: str | None = None) -> Context:
     conversation = context.conversation
+    context.recalled |= bool(records.job and records.customer_id)
     return Context(
         tenant=conversation.memory.tenant,
         conversation_id=conversation.recorder.id,
         channel=conversation.channel,
         text=words,
         now=context.now,
-        customer_id=conversation.identity.decide().customer_id,
+        customer_id=records.customer_id,
         name=conversation.name(),
         idempotency_key=key or secrets.token_hex(16),
         records=records,

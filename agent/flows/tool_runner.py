@@ -16,6 +16,7 @@ from agent.dialogue.effects import Close
 from agent.dialogue.form import TIME_PART, Form, Values
 from agent.dialogue.lines import line, verbatim
 from agent.dialogue.tasks.tool import ToolTask
+from agent.flows import consent
 from agent.flows.built_ins import BuiltInContext
 from agent.flows.guard import refused_call
 from agent.flows.tool_arguments import Arguments
@@ -120,22 +121,29 @@ class ToolRunner:
             before = self._arguments(arguments.form, task.checked).given
             if all(before.get(name) == now.get(name) for name in prepare.takes):
                 return task.read_back
-        text = await self._hook(prepare, task, arguments, Records(self._context))
+        text = await self._hook(prepare, task, arguments, Records(self._context, arguments.form.tool))
         return self._context.cards.masked(text) if text else None
 
     async def _load_choices(self, form: Form, task: ToolTask, argument: str, values: Values) -> Commands:
-        records = Records(self._context)
+        records = Records(self._context, form.tool)
         try:
             offers = list(await self._hook(form.tool.choices[argument], task, self._arguments(form, values), records))
         except Refuse:
-            if not records.read_below_threshold:
+            if not (records.read_below_threshold or self._unclaimed(records.were_read)):
                 raise
             offers = []
+        if question := self._unclaimed(records.were_read):
+            return question
         if records.read_below_threshold and not offers:
             return [Result("behind_gate")]
         picked = await self._pick(task.model_copy(update={"choices": {argument: offers}}), argument) if offers else []
         data = {"argument": argument, "offers": offers, "picked": picked, "partial": records.read_below_threshold}
         return [Result("choices", data)]
+
+    def _unclaimed(self, needs_records: bool) -> Commands:
+        """A question about something that may be the customer's, and is not yet on their file."""
+        pack = self._context.conversation.identity.verified_pack()
+        return consent.before_records(self._context, pack) if pack and needs_records else []
 
     async def _no_choices(self, form: Form, task: ToolTask, argument: str) -> Commands:
         key = "nothing_else_to_choose" if task.choices[argument] else "nothing_to_choose"
@@ -154,7 +162,9 @@ class ToolRunner:
             return _asking_again(str(errors[0]["loc"][0]), context.conversation.say("lost_place"))
         if refused := await self._guarded(form, task):
             return refused
-        records = Records(context, partial(self._commit, tool), chosen=[task.values.get(name) for name in task.choices])
+        if question := self._unclaimed(tool.verified and not tool.writes):
+            return [Result("deferred"), *question]
+        records = Records(context, tool, partial(self._commit, tool), [task.values.get(name) for name in task.choices])
         result = await self._execute(tool, arguments.validated(), call, records)
         if result is None:
             return [Result("behind_gate")]
@@ -178,7 +188,7 @@ class ToolRunner:
             key = await conversation.write_keys.begin(call, card_ending, self.before_write)
             if conversation.checkpoint:
                 await conversation.checkpoint(context.state)
-        if tool.verified and conversation.identity.verified_pack() is None:
+        if (tool.verified or tool.confidence) and not (records.customer_id or records.picked_own):
             return None
         given = tool_context(context, context.text, records, key)
         given = BuiltInContext(**vars(given), context=context) if tool.built_in else given

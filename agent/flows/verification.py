@@ -1,39 +1,59 @@
 """The checks by which a person steps up. None tells whether a customer exists, unless it was passed."""
 
+from datetime import date
+
 from agent.dialogue.commands import Finish, Note, Result
 from agent.dialogue.lines import line
 from agent.dialogue.state import Start
 from agent.dialogue.tasks.verification import Verification
 from agent.flows.consent import own
 from agent.language.en import statements
+from agent.language.en.birth_dates import birth_date_in
 from agent.language.en.names import names_spelled
 from agent.turn_context import Commands, TurnContext
 from memory import gate
 from memory.customers.identifiers import Identifier
+from memory.customers.profiles import keeps_birth_dates
+from memory.evidence import Kind
+from memory.live.codes import CODE_LIFE_S
 from memory.live.identity import ClaimedName
-from memory.live.step_up import CODE_LIFE_S
-from memory.text.name_matching import is_name
-from memory.text.relative_days import short_day
+from memory.text.relative_days import on_day, short_day
 
 _VERIFYING_QUESTION = "verifying question"
 
 
-async def begin_verification(context: TurnContext) -> Commands:
-    return ask_to_verify(context)
+async def begin_verification(context: TurnContext, job: str, confidence: float | None) -> Commands:
+    conversation, memory = context.conversation, context.conversation.memory
+    by_birth_date = False
+    if confidence and confidence <= memory.recall.weight(Kind.CALLER_ID_AND_BIRTH_DATE) and conversation.own("phone"):
+        async with memory.transaction() as tx:
+            by_birth_date = await keeps_birth_dates(tx)
+    return ask_to_verify(context, Verification(job=job if confidence else None, by_birth_date=by_birth_date))
 
 
-def ask_to_verify(context: TurnContext) -> Commands:
+def ask_to_verify(context: TurnContext, task: Verification | None = None) -> Commands:
     """For the task on top, which ends here if the gate cannot open."""
     identity = context.conversation.identity
     decision = identity.decide()
     if decision.reason != "below_threshold":
         return [line("store_down" if decision.reason == "store_down" else "cannot_verify"), Finish(failed=True)]
-    task = Verification(serves=True, name=identity.claims[-1].name if identity.claims else None)
+    task = task or Verification()
+    task.serves, task.name = True, identity.claims[-1].name if identity.claims else None
     pack = identity.packs.get(gate.may_ask_about(decision, identity.evidence, context.now) or "")
-    heads = pack.records if pack and _VERIFYING_QUESTION not in context.state.asked else ()
+    # A small job is to take few turns, and someone who has given another name is told nothing of this customer.
+    may_ask = pack and not task.job and (not identity.claims or pack.customer_id in identity.named)
+    heads = pack.records if pack and may_ask and _VERIFYING_QUESTION not in context.state.asked else ()
     if record := next((head for head in heads if statements.names_kind(context.text, head.kind)), None):
-        task.which_record = line("which_record", kind=record.kind, day=short_day(record.created_at, context.now))
+        # "The appointment from Monday" would be taken for the day that it is on.
+        key, day = ("which_dated_record", on_day) if record.dated else ("which_record", short_day)
+        task.which_record = line(key, kind=record.kind, day=day(record.created_at, context.now))
     return [line("must_verify"), Note(asked=_VERIFYING_QUESTION if record else None), Start(task)]
+
+
+async def ask_one_more_thing(context: TurnContext) -> Commands:
+    """Of someone who has answered our call to a landline or a shared number."""
+    name = context.conversation.identity.claims[-1].name
+    return [line("thanks"), Start(Verification(serves=True, stage="passed", name=name))]
 
 
 async def try_reference(context: TurnContext) -> bool | None:
@@ -60,45 +80,68 @@ async def check_details(context: TurnContext, name: str | None, postcode: str | 
     return [Result("postcode_checked" if name and postcode else "noted")]
 
 
+async def check_birth_date(context: TurnContext, name: str, born: str) -> Commands:
+    conversation = context.conversation
+    await context.commit()
+    await conversation.step_up.check_birth_date(ClaimedName(name, conversation.spoken), date.fromisoformat(born))
+    return [Result("birth_date_checked")]
+
+
 async def send_code(context: TurnContext, name: str, address: str) -> Commands:
     conversation, by_email = context.conversation, "@" in address
     if not (conversation.notifier.can_send_to(address) if by_email else conversation.can_text(address)):
         return [Result("cannot_email" if by_email else "not_a_mobile")]
     await context.commit()
     identifier = Identifier("email" if by_email else "phone", address)
-    if code := await conversation.step_up.make_code(ClaimedName(name, conversation.spoken), identifier):
+    code, digits = await conversation.step_up.make_code(ClaimedName(name, conversation.spoken), identifier)
+    if code:
         text = conversation.say("code_text", code=code, minutes=CODE_LIFE_S // 60)
         conversation.notifier.send(address, text, conversation.say("code_subject"))
-    return [Result("sent")]
+    return [Result("sent", {"digits": digits})]
 
 
-async def check_code(context: TurnContext, code: str) -> Commands:
+async def check_code(context: TurnContext, code: str, name: str | None, postcode: str | None) -> Commands:
     step_up = context.conversation.step_up
     if not step_up.awaits_code:  # It was sent by a node that has since stopped.
         return [Result("lost")]
     await context.commit()
-    return [Result("passed" if await step_up.check_code(code) else "wrong")]
+    if not (passed := await step_up.check_code(code)):
+        return [Result("unchecked" if passed is None else "wrong")]
+    return await _passed(context, name, postcode)
 
 
-async def check_spelling(context: TurnContext, heard: str | None, postcode: str | None) -> Commands:
-    holder = context.conversation.step_up.like_name
-    if holder is None or not any(is_name(name, holder.name) for name in names_spelled(context.text, heard or "")):
-        return [Result("misspelt")]
-    await _accept_name(context, holder.name, postcode)
-    return [Result("passed", {"name": holder.name})]
-
-
-async def accept_first_call(context: TurnContext, name: str | None, postcode: str | None) -> Commands:
-    """The name on file is as it was heard on their first call, so that call is all that can tell them apart."""
-    holder = context.conversation.step_up.like_name
-    await _accept_name(context, name, postcode)
-    pack = context.conversation.identity.verified_pack()
-    filed = [each for each in pack.unconfirmed if each.filed] if holder and pack else []
-    return [*(await own(filed[-1].id, True, context) if filed else ()), Result("passed")]
-
-
-async def _accept_name(context: TurnContext, name: str | None, postcode: str | None) -> None:
+async def check_spelling(context: TurnContext, name: str | None, postcode: str | None, last_try: bool) -> Commands:
+    step_up = context.conversation.step_up
     await context.commit()
-    await context.conversation.step_up.accept_name()
-    if name and postcode:
-        await context.conversation.step_up.check_postcode(name, postcode)
+    if spelt := await step_up.check_spelling(names_spelled(context.text, name or "")):
+        return await _passed(context, spelt, postcode)
+    if last_try:
+        step_up.give_up_spelling()
+    return [Result("misspelt")]
+
+
+async def accept_first_call(context: TurnContext, name: str | None, postcode: str | None, theirs: bool) -> Commands:
+    """The name on file is as it was heard on their first call, so that call is all that can tell them apart."""
+    await context.commit()
+    await context.conversation.step_up.accept_first_call(theirs)
+    passed = await _passed(context, name, postcode)
+    pack = context.conversation.identity.verified_pack()
+    filed = [each for each in pack.unconfirmed if each.filed] if theirs and pack else []
+    return [*(await own(filed[-1].id, True, context) if filed else ()), *passed]
+
+
+async def check_one_more_thing(context: TurnContext, name: str | None, postcode: str | None) -> Commands:
+    conversation = context.conversation
+    born = birth_date_in(context.text, context.now.date(), conversation.definition.country)
+    await context.commit()
+    if await conversation.step_up.check_one_more_thing(born, statements.any_references_in(context.text)):
+        return await _passed(context, name, postcode)
+    return [Result("no_match")]
+
+
+async def _passed(context: TurnContext, name: str | None, postcode: str | None) -> Commands:
+    """A postcode that came with the name may not have counted then."""
+    conversation = context.conversation
+    if name and postcode and not (conversation.identity.verified_pack() or conversation.step_up.next_check):
+        await conversation.step_up.check_postcode(name, postcode)
+    return [Result("passed", {"name": name})]

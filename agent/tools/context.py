@@ -37,7 +37,7 @@ class Context:
     now: datetime
     """In the agent's time zone."""
     customer_id: str | None
-    """None below the recall threshold."""
+    """None below the recall threshold, or below the tool's own `confidence`."""
     name: str | None
     """The verified customer's name, or else the name that they gave in this conversation."""
     idempotency_key: str

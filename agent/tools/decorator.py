@@ -64,6 +64,10 @@ class Tool:
     writes: bool = False
     confirm: bool = False
     verified: bool = False
+    confidence: float | None = None
+    """What it needs in place of the threshold."""
+    records: Sequence[str] = ()
+    """The kinds of record that its own confidence opens."""
     needs_name: bool = False
     """The gateway first asks who is speaking, so that what the tool stores is filed under the right customer."""
     timeout_s: float = 10.0
@@ -89,6 +93,8 @@ def tool(
     writes: bool = True,
     confirm: bool = False,
     verified: bool = False,
+    confidence: float | None = None,
+    records: Sequence[str] = (),
     needs_name: bool = False,
     timeout_s: float = 10.0,
     name: str | None = None,
@@ -104,6 +110,8 @@ def tool(
     writes: bool = True,
     confirm: bool = False,
     verified: bool = False,
+    confidence: float | None = None,
+    records: Sequence[str] = (),
     needs_name: bool = False,
     timeout_s: float = 10.0,
     name: str | None = None,
@@ -113,8 +121,9 @@ def tool(
 
     `examples` are things that a customer might say to ask for it. A tool is taken to have a side effect, unless
     `writes=False` says that it only reads. `confirm` reads the arguments back first. `verified` needs the recall
-    threshold. `needs_name` first asks who is speaking. `prepare` takes any of the arguments and runs before the
-    read-back: it may raise `Retry` or `Refuse`, and returns the read-back or None.
+    threshold. `confidence` is needed in its place, and opens the kinds of record named in `records`. `needs_name` first
+    asks who is speaking. `prepare` takes any of the arguments and runs before the read-back: it may raise `Retry` or
+    `Refuse`, and returns the read-back or None.
     """
 
     def decorate(function: Function) -> Tool:
@@ -125,6 +134,12 @@ def tool(
             raise mistake(function, 'has examples that are not a list of sentences. Write examples=["...", "..."].')
         if not isinstance(timeout_s, int | float) or timeout_s <= 0:
             raise mistake(function, "has a timeout_s that is not a number of seconds above 0.")
+        if confidence is not None and not (type(confidence) in (int, float) and 0 < confidence <= 1):
+            raise mistake(function, "has a confidence that is not a number above 0 and up to 1, such as 0.7.")
+        if isinstance(records, str) or not all(isinstance(kind, str) and kind for kind in records):
+            raise mistake(function, 'has records that are not a list of kinds. Write records=["visit"].')
+        if records and confidence is None:
+            raise mistake(function, "has records, which only its own confidence opens. Add confidence=0.7, say.")
         context_name, arguments = read_signature(function, tool_name)
         return Tool(
             name=tool_name,
@@ -135,6 +150,8 @@ def tool(
             writes=writes,
             confirm=confirm,
             verified=verified,
+            confidence=confidence,
+            records=tuple(records),
             needs_name=needs_name,
             timeout_s=timeout_s,
             prepare=None if prepare is None else _hook(function, arguments, prepare),

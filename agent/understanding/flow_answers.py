@@ -1,7 +1,8 @@
 """Reading the answer to one of the gateway's own flows. Only parsers do: no model has a say in a code or in consent."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import date
 
 from agent.dialogue.commands import Cancel, Confirm, Deny, Focus, SetValue, Unclear, Wait
 from agent.dialogue.lines import Question, line
@@ -9,13 +10,15 @@ from agent.dialogue.state import Command, DialogueState
 from agent.dialogue.tasks.decision import CONTACT, Decision
 from agent.dialogue.tasks.introduction import MOBILE, NAME, WHO_ANSWERED
 from agent.dialogue.tasks.message import Message
-from agent.dialogue.tasks.verification import CODE, Verification
+from agent.dialogue.tasks.verification import BIRTH_DATE, ONE_MORE_THING, Verification
 from agent.language.en import sentence_form, statements
+from agent.language.en.birth_dates import around_birth_date, birth_date_in
 from agent.language.en.digits import digit_runs, digits_in
 from agent.language.en.emails import email_in
 from agent.language.en.names import name_given
 from agent.language.en.phones import phone_in
 from agent.language.en.postcodes import postcode_in
+from agent.language.en.someone_else import is_for_someone_else, own_part
 from agent.language.en.yes_no import opening_answer, yes_or_no
 
 _SHORT_ANSWER_WORDS = 3
@@ -39,6 +42,7 @@ class Heard:
     country: str
     own_number: str | None = None
     keypad: bool = False
+    today: date = field(default_factory=date.today)
 
     @property
     def yes_or_no(self) -> bool | None:
@@ -59,11 +63,11 @@ class Heard:
 
 def code_for_waiting_task(state: DialogueState, heard: Heard) -> list[Command]:
     """A code counts even after other business has begun, unless that has just asked for as many digits."""
-    waiting = any(isinstance(task, Verification) and task.stage == "code" for task in state.stack)
+    waiting = [task.digits for task in state.stack if isinstance(task, Verification) and task.stage == "code"]
     question = state.question
-    for_another = question and question.about != "code" and question.expects.digits == CODE.digits
-    codes = [run for run in (digits_in(heard.text), *digit_runs(heard.text)) if len(run) == CODE.digits]
-    return [Focus("verification"), SetValue("code", codes[-1])] if waiting and codes and not for_another else []
+    for_another = question and question.about != "code" and question.expects.digits in waiting
+    codes = [run for run in (digits_in(heard.text), *digit_runs(heard.text)) if len(run) in waiting] if waiting else []
+    return [Focus("verification"), SetValue("code", codes[-1])] if codes and not for_another else []
 
 
 def flow_answer(state: DialogueState, question: Question, heard: Heard) -> list[Command]:
@@ -76,8 +80,10 @@ def flow_answer(state: DialogueState, question: Question, heard: Heard) -> list[
         return [] if about_the_write else heard.decides(top.action)
     if question.about == WHO_ANSWERED:
         return [Confirm()]
-    if question.about == NAME and yes_or_no(text) is None and (name := name_given(text, asked=True)):
+    if question.about == NAME and yes_or_no(text) is None and (name := name_given(own_part(text), asked=True)):
         return [SetValue("name", name), *_contact(heard, "mobile", "email")]
+    if question.about == NAME and is_for_someone_else(text) and not sentence_form.is_question(text):
+        return [SetValue("another's name", "")]
     if question.about == MOBILE and (given := _contact(heard, "mobile", "email")):
         return given
     if question.about == CONTACT and (given := _contact(heard, "contact", "contact")):
@@ -93,8 +99,9 @@ def flow_answer(state: DialogueState, question: Question, heard: Heard) -> list[
     return []
 
 
-def details_in(text: str, country: str, own_number: str | None, *, asked: str = "") -> dict[str, str]:
+def details_in(heard: Heard, *, asked: str = "") -> dict[str, str]:
     """Whatever was asked, all that could help to verify someone."""
+    text, country, own_number = heard.text, heard.country, heard.own_number
     email = email_in(text)
     reference = statements.reference_in(text)
     phone = None if reference and "ref" in text.lower() else phone_in(text, country)
@@ -103,7 +110,7 @@ def details_in(text: str, country: str, own_number: str | None, *, asked: str = 
     ):
         phone = own_number
     found = {
-        "name": name_given(text, asked=asked in ("full name", "surname")),
+        "name": name_given(own_part(text), asked=asked in ("full name", "surname")),
         "address": email or phone,
         "postcode": None if email else postcode_in(text, country, asked=asked == "postcode"),
         "reference": None if email or phone else reference,
@@ -129,8 +136,14 @@ def _to_verification(task: Verification, about: str, heard: Heard) -> list[Comma
     if about == "code" and statements.asks_to_wait(text):
         return [line("waiting_for_code"), Wait()]
     said_yes = "yes" if heard.keypad and heard.yes_or_no else text
-    details = details_in(said_yes, heard.country, heard.own_number, asked=about)
-    if about == "code" and not details and heard.is_short and " " in (name := name_given(text, asked=True) or ""):
+    born = birth_date_in(text, heard.today, heard.country) if task.by_birth_date else None
+    details = _with_birth_date(heard, born, about) if born else details_in(replace(heard, text=said_yes), asked=about)
+    if about == BIRTH_DATE and not details and statements.has_none(text):
+        return [Deny()]
+    if about == "full name" and not details and is_for_someone_else(text) and not sentence_form.is_question(text):
+        return [SetValue("another's name", "")]
+    corrects = about == "code" or (about == "address" and text.istitle())
+    if corrects and not details and heard.is_short and " " in (name := name_given(text, asked=True) or ""):
         details = {"name": name}
     if about == "surname" and " " not in details.get("name", " "):
         details["name"] = f"{task.name} {details['name']}"
@@ -146,15 +159,38 @@ def _to_verification(task: Verification, about: str, heard: Heard) -> list[Comma
     return [Unclear()] if _is_a_try_at_a_number(text) else []
 
 
+def _with_birth_date(heard: Heard, born: date, about: str) -> dict[str, str]:
+    """The name is read from the words that are left without the date."""
+    pieces = around_birth_date(heard.text, born, heard.today, heard.country)
+    names = (name_given(own_part(piece), asked=about in ("full name", "surname")) for piece in pieces)
+    return {"birth date": born.isoformat()} | ({"name": name} if (name := next(filter(None, names), None)) else {})
+
+
 def _after_the_code(about: str, heard: Heard) -> list[Command]:
     if about == "rang":
         return heard.decides("rang")
+    if about != "spelling" and (address := email_in(heard.text)):
+        return [SetValue("address", address)]
+    if about == ONE_MORE_THING:
+        return _one_more_thing(heard)
     if statements.gives_up(heard.text):
         return [Deny()]
     if about == "spelling":
         return [] if sentence_form.is_question(heard.text) else [SetValue("spelling", "")]
     postcode = postcode_in(heard.text, heard.country, asked=True)
-    return [SetValue("postcode", postcode)] if postcode else []
+    mobile = phone_in(heard.text, heard.country)
+    return [SetValue("postcode", postcode)] if postcode else [SetValue("address", mobile)] if mobile else []
+
+
+def _one_more_thing(heard: Heard) -> list[Command]:
+    text = heard.text
+    if sentence_form.is_question(text) and not digits_in(text):
+        return []
+    if birth_date_in(text, heard.today, heard.country) or len(digits_in(text)) > 1:
+        return [SetValue("thing", "")]
+    if re.search(r"\be-?mail", text, re.IGNORECASE) and not statements.declines(text):
+        return [SetValue("wants email", "")]
+    return [Deny()] if statements.gives_up(text) or statements.has_none(text) else []
 
 
 def _contact(heard: Heard, for_phone: str, for_email: str) -> list[Command]:

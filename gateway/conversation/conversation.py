@@ -17,6 +17,7 @@ from agent.dialogue.stored import StoredDialogue
 from agent.dialogue.tasks.offer import ModelQuestion
 from agent.dialogue.tasks.tool import ToolTask
 from agent.flows import statements
+from agent.flows.someone_else import after_someone_else, note_someone_else
 from agent.reply import Answer, End, Expectation, Reply
 from agent.responder import Responder
 from agent.turn_context import Commands, ConversationContext, TurnContext
@@ -144,7 +145,14 @@ class Conversation(VoiceProfile):
             settle_s = SPOKEN_SETTLE_S if context.conversation.spoken else WRITTEN_SETTLE_S
             await self._identity.settle(settle_s, text, self._conversation_context.channel)
             context.settled_at, context.search_missed = time.monotonic(), self._identity.search.missed
+            someone_else = await note_someone_else(context)
             self._narrow(context)
+            if someone_else:
+                self._state = context.state = DialogueState()
+                self._lost_task = False
+                responder.say_first(line("someone_else"))
+                if commands := await after_someone_else(context):
+                    return commands
             for part in cards.exposed:
                 self.history.strike_out(part.words, PART_OF_CARD)
                 context.history = self.history.exchanges

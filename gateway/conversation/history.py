@@ -20,15 +20,20 @@ class GateLevel:
     may_remember: bool
     reset_at: datetime | None
     obstructed: bool
+    speaker: int
 
     @classmethod
     def of(cls, identity: Identity) -> "GateLevel":
         decision = identity.decide()
         pack = identity.packs.get(decision.customer_id or "")
         obstructed = decision.reason not in ("verified", "below_threshold")
-        return cls(decision.customer_id, decision.may_remember, pack.reset_at if pack else None, obstructed)
+        return cls(
+            decision.customer_id, decision.may_remember, pack.reset_at if pack else None, obstructed, identity.speaker
+        )
 
     def covers(self, earlier: "GateLevel", *, recalled: bool) -> bool:
+        if self.speaker != earlier.speaker:
+            return False
         if earlier.customer_id is None:
             return not (recalled and self.obstructed)
         same = (self.customer_id, self.reset_at) == (earlier.customer_id, earlier.reset_at)

@@ -17,7 +17,7 @@ def to_store(state: DialogueState, conversation: ConversationContext) -> StoredD
         names=[claim.name for claim in identity.claims],
         mobile=identity.mobile,
         email=identity.email,
-        introduced=conversation.recorder.introduced,
+        introduced=bool(conversation.recorder.introduced),
     )
 
 
@@ -27,5 +27,5 @@ def taken_up(stored: StoredDialogue, conversation: ConversationContext) -> Dialo
     for name in stored.names:
         identity.claim(name, spoken=False)
     identity.mobile, identity.email = stored.mobile, stored.email
-    conversation.recorder.introduced = stored.introduced
+    conversation.recorder.introduced = identity.claims[-1] if stored.introduced and identity.claims else None
     return stored.dialogue if stored.customer_id in (None, identity.decide().customer_id) else None

@@ -1,11 +1,14 @@
 """Reading customers from the CSV or xlsx file that a CRM or a spreadsheet exported."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from memory.admin.date_column import date_reader
 from memory.admin.spreadsheets import Column, Row, read_table
 from memory.customers.identifiers import normalise_email, normalise_phone
 from memory.customers.profiles import Profile, check_customer_id
@@ -32,6 +35,7 @@ COLUMNS = {
     ),
     "email": Column(["email address", "primary email", "contact email", "email 1", "email 1 value", "mail"]),
     "postcode": Column([f"{address} {code}" for address in _ADDRESSES for code in _POSTCODES]),
+    "birth date": Column(["date of birth", "dob", "birthday", "born", "date de naissance", "geburtsdatum"]),
 }
 _NOTHING = re.compile(r"[-–—.?]*|n/?a|#n/a|null|none|unknown|\\N", re.IGNORECASE)
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?e\+\d+", re.IGNORECASE)
@@ -56,15 +60,17 @@ class Entry:
 def read_customers(path: Path, country: str) -> tuple[list[Entry], list[BadRow]]:
     """Blocks. Raises InvalidInput if the file as a whole cannot be read."""
     entries, bad_rows = [], []
-    for row in read_table(path, COLUMNS):
+    rows = read_table(path, COLUMNS)
+    read_date = date_reader([row.values["birth date"] for row in rows], country)
+    for row in rows:
         try:
-            entries.append(_entry(row, country))
+            entries.append(_entry(row, country, read_date))
         except InvalidInput as error:
             bad_rows.append(BadRow(row.line, str(error)))
     return entries, bad_rows
 
 
-def _entry(row: Row, country: str) -> Entry:
+def _entry(row: Row, country: str, read_date: Callable[[str], date]) -> Entry:
     if row.problem:
         raise InvalidInput(f"{row.problem}.")
     # A leading apostrophe is how a spreadsheet marks digits as text.
@@ -89,8 +95,9 @@ def _entry(row: Row, country: str) -> Entry:
         raise InvalidInput(
             "it has no phone or e-mail, and no name with an id or postcode, so nobody could be matched to it."
         )
+    born = read_date(cells["birth date"]) if cells["birth date"] else None
     try:
-        profile = Profile(name=name or None, phone=phone, email=email, postcode=postcode or None)
+        profile = Profile(name=name or None, phone=phone, email=email, postcode=postcode or None, birth_date=born)
     except ValidationError as error:
         fault = error.errors()[0]
         raise InvalidInput(f"{fault['loc'][0]}: {fault['msg']}.") from None

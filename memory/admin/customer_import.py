@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from memory.admin.customer_file import BadRow, Entry, read_customers
 from memory.customers.audit import audit
@@ -16,7 +17,7 @@ from memory.stores.database import Database, Transaction
 
 BATCH = 1000
 
-Details = dict[str, str | None]
+Details = dict[str, Any]
 """A `Profile` as plain data."""
 
 
@@ -40,7 +41,8 @@ async def import_customers(
     entries, bad_rows = await asyncio.to_thread(read_customers, path, country)
     report = ImportReport(bad_rows=bad_rows)
     if entries:
-        report.absent = [name for name in Profile.model_fields if not any(getattr(e.profile, name) for e in entries)]
+        usual = [name for name in Profile.model_fields if name != "birth_date"]
+        report.absent = [name for name in usual if not any(getattr(entry.profile, name) for entry in entries)]
     lines: dict[str, int] = {}
     for start in range(0, len(entries), BATCH):
         progress(start, len(entries))
@@ -85,8 +87,9 @@ class _Batch:
         new = {name: [self._details[each][name] for each in self._new] for name in Profile.model_fields}
         await tx.execute(
             """WITH made AS (
-                   INSERT INTO customers (id, name, postcode)
-                   SELECT * FROM unnest(%(id)s::text[], %(name)s::text[], %(postcode)s::text[]) ON CONFLICT DO NOTHING
+                   INSERT INTO customers (id, name, postcode, birth_date)
+                   SELECT * FROM unnest(%(id)s::text[], %(name)s::text[], %(postcode)s::text[], %(birth_date)s::date[])
+                   ON CONFLICT DO NOTHING
                )
                INSERT INTO identifiers (customer_id, kind, value, proved)
                SELECT id, kind, value, true
@@ -112,7 +115,7 @@ class _Batch:
         shown = """(SELECT value FROM identifiers WHERE customer_id = customers.id AND proved AND kind = '{0}'
                     ORDER BY merged_from IS NOT NULL, created_at LIMIT 1) AS {0}"""
         found = await tx.execute(
-            f"SELECT id, name, postcode, {shown.format('phone')}, {shown.format('email')} "
+            f"SELECT id, name, postcode, birth_date, {shown.format('phone')}, {shown.format('email')} "
             "FROM customers WHERE id = ANY(%s)",
             (list(ids.union(*self._holders.values())),),
         )

@@ -2,12 +2,14 @@
 
 from redis.asyncio import Redis
 
+from memory.admin.merges import absorb
 from memory.crm.links import links_of
 from memory.customers.attempt_limits import forget_subjects
 from memory.customers.audit import audit
 from memory.customers.change_notices import touch
+from memory.customers.duplicates import provisional_duplicates
 from memory.customers.profiles import get_customer, no_such_customer
-from memory.recall.pack import dialogue_key, drop_pack, redis_faults
+from memory.recall.pack import dialogue_key, drop_pack, long_code_key, redis_faults
 from memory.records.crm_removals import queue_erasure
 from memory.stores.database import Transaction
 from memory.text.name_matching import is_name
@@ -15,7 +17,7 @@ from memory.text.name_matching import is_name
 _THEIR_CONVERSATIONS = "conversations WHERE customer_id = %(id)s OR candidates @> ARRAY[%(id)s::text]"
 _FILED_UNDER_OTHERS = """
     SELECT conversations.id, customer_id, name, confirmed,
-           EXISTS (SELECT FROM identifiers WHERE customer_id = customers.id AND proved) AS established,
+           NOT provisional AS established,
            EXISTS (SELECT FROM audit WHERE conversation_id = conversations.id AND detail ->> 'customer_id' = %(id)s)
            OR EXISTS (SELECT FROM turns WHERE conversation_id = conversations.id
                       AND record_references && ARRAY(SELECT reference FROM records WHERE customer_id = %(id)s))
@@ -115,15 +117,21 @@ async def _spare_other_people(tx: Transaction, customer_id: str, name: str | Non
 async def _erase_traces(tx: Transaction, redis: Redis, tenant: str, customer_id: str) -> None:
     """What does not cascade from the customer's row."""
     customer = await get_customer(tx, customer_id)
+    for duplicate in await provisional_duplicates(tx, customer_id):
+        await absorb(tx, redis, tenant, customer_id, duplicate)
     addresses = [identifier["value"] for identifier in customer["identifiers"]]
     name = f"name:{(customer['name'] or '').casefold()}"
     await forget_subjects(tx, [f"customer:{customer_id}", name, *addresses, *(f"source:{each}" for each in addresses)])
     await _spare_other_people(tx, customer_id, customer["name"])
     erased = await tx.execute(f"DELETE FROM {_THEIR_CONVERSATIONS} RETURNING id", {"id": customer_id})
     conversations = [row["id"] for row in await erased.fetchall()]
-    if conversations:
+    keys = [
+        *(dialogue_key(tenant, each) for each in conversations),
+        *(long_code_key(tenant, each) for each in addresses),
+    ]
+    if keys:
         with redis_faults():
-            await redis.delete(*(dialogue_key(tenant, conversation) for conversation in conversations))
+            await redis.delete(*keys)
     await tx.execute("DELETE FROM events WHERE conversation_id = ANY(%s)", (conversations,))
     # A thread takes its inbox and its outbox along. A job that has begun finds nothing, and is then deleted.
     await tx.execute(

@@ -7,6 +7,7 @@ from memory.admin.merges import merged_into
 from memory.conversation_log.store import get_conversation, list_conversations
 from memory.customers.audit import audit, audit_trail
 from memory.customers.consent import consent_history
+from memory.customers.duplicates import provisional_duplicates
 from memory.customers.profiles import get_customer
 from memory.errors import NotFound
 from memory.records.store import records_of
@@ -36,11 +37,23 @@ async def export_customer(tx: Transaction, customer_id: str, *, for_customer: bo
         "episodes": await episodes.fetchall(),
         "facts": await facts.fetchall(),
         "conversations": await _conversations(tx, customer_id, for_customer),
+        "provisional": [
+            await _provisional(tx, each, for_customer) for each in await provisional_duplicates(tx, customer_id)
+        ],
     }
     if not for_customer:
         exported["audit"] = await audit_trail(tx, customer_id=customer_id)
     await audit(tx, "exported", customer_id, by="customer" if for_customer else "operator")
     return exported
+
+
+async def _provisional(tx: Transaction, duplicate_id: str, for_customer: bool) -> dict[str, Any]:
+    """What was done under their name and number, before they were on file."""
+    return {
+        "id": duplicate_id,
+        "records": [vars(record) for record in await records_of(tx, duplicate_id, limit=None)],
+        "conversations": await _conversations(tx, duplicate_id, for_customer),
+    }
 
 
 async def _conversations(tx: Transaction, customer_id: str, for_customer: bool) -> list[dict[str, Any]]:
@@ -54,6 +67,7 @@ async def _conversations(tx: Transaction, customer_id: str, for_customer: bool) 
 
 async def _conversation(tx: Transaction, head: dict[str, Any], for_customer: bool) -> dict[str, Any]:
     conversation = await get_conversation(tx, head["id"])
+    conversation["turns"] = [turn for turn in conversation["turns"] if turn["number"] >= conversation["first_own_turn"]]
     if not for_customer:
         return conversation
     turns = conversation["turns"] if head["confirmed"] else []

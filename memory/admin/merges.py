@@ -11,9 +11,11 @@ from redis.asyncio import Redis
 from memory.customers.audit import audit
 from memory.customers.change_notices import touch
 from memory.customers.consent import record_consent, standing_consent
+from memory.customers.duplicates import mark_distinct
 from memory.customers.profiles import get_customer, new_customer_id, no_such_customer, require_customer
 from memory.errors import InvalidInput, NotFound
 from memory.recall.pack import drop_pack
+from memory.records.crm_removals import queue_erasure
 from memory.stores.database import Transaction
 
 _KEYS = {
@@ -76,6 +78,13 @@ async def merge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, absorb
         "UPDATE conversations SET maybe_customer_id = %s WHERE maybe_customer_id = %s", (kept_id, absorbed_id)
     )
     await tx.execute("UPDATE conversations SET maybe_customer_id = NULL WHERE maybe_customer_id = customer_id")
+    # The operator's word is that these numbers are this customer's.
+    await tx.execute(
+        "UPDATE identifiers SET provisional = false WHERE customer_id = %s AND merged_from IS NOT NULL", (kept_id,)
+    )
+    if not undo["customer"]["provisional"]:
+        await tx.execute("UPDATE identifiers SET provisional = false WHERE customer_id = %s", (kept_id,))
+        await tx.execute("UPDATE customers SET provisional = false WHERE id = %s", (kept_id,))
     await tx.execute("DELETE FROM customers WHERE id = %s", (absorbed_id,))
     await tx.execute(
         """INSERT INTO merges (customer_id, absorbed_id, undo) VALUES (%s, %s, %s)
@@ -97,8 +106,9 @@ async def unmerge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, abso
     undo = row["undo"]
     restored = await tx.execute(
         """INSERT INTO customers (id, name, name_heard, postcode, created_at, reset_at, erasure_requested_at,
-                                  records_kept_at)
-           SELECT id, name, name_heard, postcode, created_at, reset_at, erasure_requested_at, records_kept_at
+                                  records_kept_at, birth_date, provisional)
+           SELECT id, name, name_heard, postcode, created_at, reset_at, erasure_requested_at, records_kept_at,
+                  birth_date, coalesce(provisional, false)
            FROM jsonb_populate_record(NULL::customers, %s) ON CONFLICT DO NOTHING""",
         (Jsonb(undo["customer"]),),
     )
@@ -126,6 +136,7 @@ async def unmerge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, abso
         "UPDATE audit SET detail = '{}' WHERE customer_id = %s AND event = 'merged' AND detail ->> 'absorbed_id' = %s",
         (kept_id, absorbed_id),
     )
+    await mark_distinct(tx, kept_id, absorbed_id)
     for customer_id in (kept_id, absorbed_id):
         await audit(tx, "merge_undone", customer_id)
 
@@ -190,7 +201,7 @@ async def refile(tx: Transaction, redis: Redis, tenant: str, conversation_id: st
         return customer_id
     if customer_id is None:
         customer_id = new_customer_id()
-        await tx.execute("INSERT INTO customers (id) VALUES (%s)", (customer_id,))
+        await tx.execute("INSERT INTO customers (id, provisional) VALUES (%s, true)", (customer_id,))
     if wrong_id := conversation["customer_id"]:
         await drop_pack(tx, redis, tenant, wrong_id)
         await touch(tx, tenant, wrong_id)
@@ -217,6 +228,28 @@ async def refile(tx: Transaction, redis: Redis, tenant: str, conversation_id: st
         await tx.execute(statement, move)
     await audit(tx, "refiled", customer_id, conversation_id)
     return customer_id
+
+
+async def absorb(tx: Transaction, redis: Redis, tenant: str, customer_id: str, provisional_id: str) -> None:
+    """Give a customer what a provisional one had done, as unconfirmed. The rest was only someone's word, and goes."""
+    await drop_pack(tx, redis, tenant, provisional_id)
+    await touch(tx, tenant, provisional_id)
+    names = {"to": customer_id, "from": provisional_id}
+    for statement in (
+        """UPDATE records SET customer_id = %(to)s, reference = reference || CASE WHEN reference IN (
+               SELECT reference FROM records WHERE customer_id = %(to)s
+           ) THEN '-' || %(from)s ELSE '' END WHERE customer_id = %(from)s""",
+        "UPDATE consents SET customer_id = %(to)s WHERE customer_id = %(from)s AND NOT effective AND NOT granted",
+        """UPDATE episodes SET customer_id = %(to)s, confirmed = false, promoted_at = NULL
+           WHERE customer_id = %(from)s AND id NOT IN (SELECT id FROM episodes WHERE customer_id = %(to)s)""",
+        """UPDATE conversations SET customer_id = %(to)s, confirmed = false, maybe_customer_id = NULL,
+               candidates = candidates || %(to)s::text WHERE customer_id = %(from)s""",
+        "UPDATE conversations SET maybe_customer_id = NULL WHERE maybe_customer_id = %(from)s",
+        "UPDATE events SET customer_id = %(to)s WHERE customer_id = %(from)s",
+    ):
+        await tx.execute(statement, names)
+    await queue_erasure(tx, provisional_id)
+    await tx.execute("DELETE FROM customers WHERE id = %s", (provisional_id,))
 
 
 async def surviving(tx: Transaction, customer_ids: Collection[str], since: datetime) -> set[str]:

@@ -100,7 +100,9 @@ async def list_conversations(
 
 async def get_conversation(tx: Transaction, conversation_id: str) -> dict[str, Any]:
     """Each turn comes with the gate's decision on it, and `events` has the rest of the audit trail."""
-    found = await tx.execute(f"SELECT {_HEAD}, evidence FROM conversations WHERE id = %s", (conversation_id,))
+    found = await tx.execute(
+        f"SELECT {_HEAD}, evidence, first_own_turn FROM conversations WHERE id = %s", (conversation_id,)
+    )
     if (conversation := await found.fetchone()) is None:
         raise NotFound(f"There is no conversation with the id {conversation_id}.")
     turns = await tx.execute(
@@ -133,8 +135,9 @@ async def earlier_conversation(tx: Transaction, conversation_id: str, turns: int
         return None
     last = await tx.execute(
         """SELECT number, at, customer_text, agent_text, kind, record_references, operator_reply > 0 AS operator
-           FROM turns WHERE conversation_id = %s AND undelivered IS NULL
-           ORDER BY number DESC, operator_reply DESC LIMIT %s""",
-        (conversation_id, turns),
+           FROM turns WHERE conversation_id = %(id)s AND undelivered IS NULL
+               AND number >= (SELECT first_own_turn FROM conversations WHERE id = %(id)s)
+           ORDER BY number DESC, operator_reply DESC LIMIT %(turns)s""",
+        {"id": conversation_id, "turns": turns},
     )
     return Earlier(**head, turns=[LogEntry(**row) for row in reversed(await last.fetchall())])

@@ -4,10 +4,10 @@ import re
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from memory.customers.change_notices import touch
 from memory.customers.identifiers import Identifier, normalise_email, normalise_phone, normalise_postcode
@@ -17,6 +17,8 @@ from memory.stores.database import Transaction
 MAX_ID_CHARACTERS = 200
 MAX_HOLDERS = 10
 """How many customers one identifier can point to. Those for whom it is proved come first."""
+MAX_NAMED_HOLDERS = 1000
+"""How many are looked through for a name, so that strangers who give a number cannot crowd its owner out."""
 
 
 class Profile(BaseModel):
@@ -26,6 +28,21 @@ class Profile(BaseModel):
     phone: str | None = Field(None, max_length=50)
     email: str | None = Field(None, max_length=254)
     postcode: str | None = Field(None, max_length=20)
+    birth_date: date | None = None
+
+    @field_validator("birth_date", mode="before")
+    @classmethod
+    def _written_as_a_date(cls, given: object) -> object:
+        if isinstance(given, int | float) or (isinstance(given, str) and given.isdigit()):
+            raise ValueError("write it as in 1985-12-25")
+        return given or None
+
+    @field_validator("birth_date")
+    @classmethod
+    def _in_the_past(cls, born: date | None) -> date | None:
+        if born and not date(1900, 1, 1) <= born <= datetime.now(UTC).date():
+            raise ValueError("it must be from 1900 to today")
+        return born
 
 
 @dataclass(frozen=True)
@@ -39,6 +56,9 @@ class Holder:
     linked_until: datetime | None
     created_at: datetime
     merged_from: str | None
+    provisional: bool
+    on_anothers_word: bool
+    """It was given before the customer was first verified, and is not what they proved then. It may be anyone's."""
 
 
 def new_customer_id() -> str:
@@ -57,10 +77,15 @@ async def put_customer(tx: Transaction, tenant: str, customer_id: str, profile: 
     if profile.email and not email:
         raise InvalidInput("email is not an e-mail address. Write it as in name@example.com.")
     stored = await tx.execute(
-        """INSERT INTO customers (id, name, postcode) VALUES (%s, %s, %s)
-           ON CONFLICT (tenant, id) DO UPDATE SET name = excluded.name, name_heard = false, postcode = excluded.postcode
+        """INSERT INTO customers AS old (id, name, postcode, birth_date) VALUES (%s, %s, %s, %s)
+           ON CONFLICT (tenant, id) DO UPDATE
+           SET name = excluded.name, name_heard = false, postcode = excluded.postcode, provisional = false,
+               birth_date = CASE WHEN %s THEN excluded.birth_date ELSE old.birth_date END
            RETURNING xmax = 0 AS new""",
-        (customer_id, profile.name or None, profile.postcode or None),
+        (
+            *(customer_id, profile.name or None, profile.postcode or None, profile.birth_date),
+            "birth_date" in profile.model_fields_set,
+        ),
     )
     new = bool((await stored.fetchall())[0]["new"])
     await touch(tx, tenant, customer_id)
@@ -111,16 +136,24 @@ def no_such_customer(customer_id: str) -> NotFound:
 
 
 async def add_identifier(
-    tx: Transaction, customer_id: str, identifier: Identifier, *, proved: bool, linked_until: datetime | None = None
+    tx: Transaction,
+    customer_id: str,
+    identifier: Identifier,
+    *,
+    proved: bool,
+    linked_until: datetime | None = None,
+    provisional: bool = False,
 ) -> None:
     """Adding one again never weakens it."""
     await tx.execute(
-        """INSERT INTO identifiers AS old (customer_id, kind, value, proved, linked_until) VALUES (%s, %s, %s, %s, %s)
-           ON CONFLICT (tenant, customer_id, kind, value) DO UPDATE
-           SET proved = old.proved OR excluded.proved,
+        """INSERT INTO identifiers AS old (customer_id, kind, value, proved, linked_until, provisional)
+           VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT (tenant, customer_id, kind, value) DO UPDATE
+           SET proved = old.proved OR excluded.proved, provisional = old.provisional AND excluded.provisional,
                linked_until = greatest(old.linked_until, excluded.linked_until)""",
-        (customer_id, identifier.kind, identifier.value, proved, linked_until),
+        (customer_id, identifier.kind, identifier.value, proved, linked_until, provisional),
     )
+    if proved:
+        await tx.execute("UPDATE customers SET provisional = false WHERE id = %s AND provisional", (customer_id,))
 
 
 async def remove_identifiers(tx: Transaction, customer_id: str, kind: str, value: str | None = None) -> list[str]:
@@ -133,12 +166,14 @@ async def remove_identifiers(tx: Transaction, customer_id: str, kind: str, value
     return [row["value"] for row in await removed.fetchall()]
 
 
-async def holders_of(tx: Transaction, identifier: Identifier) -> list[Holder]:
+async def holders_of(tx: Transaction, identifier: Identifier, limit: int = MAX_HOLDERS) -> list[Holder]:
     found = await tx.execute(
-        """SELECT customer_id, name, name_heard, proved, linked_until, customers.created_at, merged_from
+        """SELECT customer_id, name, name_heard, proved, linked_until, customers.created_at, merged_from,
+                  customers.provisional, identifiers.provisional AND NOT customers.provisional AS on_anothers_word
            FROM identifiers JOIN customers ON (customers.tenant, customers.id) = (identifiers.tenant, customer_id)
-           WHERE kind = %s AND value = %s ORDER BY proved DESC, identifiers.created_at LIMIT %s""",
-        (identifier.kind, identifier.value, MAX_HOLDERS),
+           WHERE kind = %s AND value = %s
+           ORDER BY proved DESC, customers.provisional, identifiers.created_at LIMIT %s""",
+        (identifier.kind, identifier.value, limit),
     )
     return [Holder(**row) for row in await found.fetchall()]
 
@@ -152,9 +187,26 @@ async def names_at(tx: Transaction, postcode: str) -> dict[str, str]:
     return {row["id"]: row["name"] for row in await found.fetchall()}
 
 
+async def born_on(tx: Transaction, customer_ids: Collection[str], day: date) -> set[str]:
+    found = await tx.execute(
+        "SELECT id FROM customers WHERE id = ANY(%s) AND birth_date = %s", (list(customer_ids), day)
+    )
+    return {row["id"] for row in await found.fetchall()}
+
+
+async def is_provisional(tx: Transaction, customer_id: str) -> bool:
+    return bool((await tx.execute("SELECT FROM customers WHERE id = %s AND provisional", (customer_id,))).rowcount)
+
+
+async def keeps_birth_dates(tx: Transaction) -> bool:
+    """Whether the business has any. That tells nothing of any one customer."""
+    return bool((await tx.execute("SELECT FROM customers WHERE birth_date IS NOT NULL LIMIT 1")).rowcount)
+
+
 _AWAITS_ERASURE = "erasure_requested_at IS NOT NULL AND erasure_requested_at > coalesce(records_kept_at, '-infinity')"
 _LISTING = f"""
-    SELECT id, name, postcode, created_at, reset_at, erasure_requested_at, {_AWAITS_ERASURE} AS awaits_erasure,
+    SELECT id, name, postcode, birth_date, provisional, created_at, reset_at, erasure_requested_at,
+           {_AWAITS_ERASURE} AS awaits_erasure,
            (SELECT coalesce(json_agg(json_build_object(
                        'kind', kind, 'value', value, 'proved', proved, 'linked_until', linked_until)
                    ORDER BY proved DESC, merged_from IS NOT NULL, created_at), '[]')

@@ -32,6 +32,11 @@ _EXPIRED_LOG = {
     "receipts": "at < now() - %(receipts)s",
     "outbox": """status <> 'queued'
         AND created_at < now() - CASE status WHEN 'failed' THEN %(failed_replies)s ELSE %(turns)s END""",
+    "customers": """provisional AND created_at < now() - %(conversations)s AND erasure_requested_at IS NULL"""
+    + "".join(
+        f" AND NOT EXISTS (SELECT FROM {table} WHERE customer_id = customers.id)"
+        for table in ("records", "conversations", "episodes", "facts", "consents", "crm_links")
+    ),
     # An opt-out is kept for good.
     "threads": """heard_at < now() - %(conversations)s AND NOT opted_out
         AND NOT EXISTS (SELECT FROM inbox WHERE thread_id = threads.id)

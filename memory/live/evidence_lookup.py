@@ -53,6 +53,8 @@ def evidence_for(holder: Holder, kind: Kind, expires_at: datetime | None, doubt:
 
 
 def doubt_in(identifier: Identifier, holder: Holder, holders: Sequence[Holder]) -> Doubt | None:
+    if holder.on_anothers_word and identifier.kind in ("phone", "email"):
+        return "outranked"
     if any(other.proved and other.customer_id != holder.customer_id for other in holders):
         return "shared" if holder.proved else "outranked"
     return "landline" if identifier.kind == "phone" and is_landline(identifier.value) else None

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from memory.recall.invalidation import SILENCE_S
 from memory.recall.pack import Pack, load_pack
 from memory.stores.retries import retrying
 from memory.tenant import TenantMemory
-from memory.text.name_matching import could_be_name, is_name, is_part_of_name
+from memory.text.name_matching import could_be_name, fits_name, is_name, is_part_of_name
 
 MAX_NAMES = 4
 """Names after these count for nothing, so that one cannot be found by trying."""
@@ -34,7 +34,8 @@ class ClaimedName:
 
     def may_be(self, name: str | None, *, heard: bool) -> bool:
         """Near enough to a name on file to ask its owner. `heard`: speech recognition spelled that one."""
-        return is_part_of_name(self.name, name) or ((self.spoken or heard) and could_be_name(self.name, name))
+        in_part = is_part_of_name(self.name, name) or fits_name(self.name, name)
+        return in_part or ((self.spoken or heard) and could_be_name(self.name, name))
 
 
 class Identity:
@@ -42,8 +43,9 @@ class Identity:
         self._memory = memory
         self._clues = tuple(clues)
         self._from_clues: list[Evidence] = []
-        self._proofs: list[Evidence] = []
         self._named_by_proof: set[str] = set()
+        self._names_in_doubt: set[str] = set()
+        self._corroborated: set[str] = set()
         self._dropped: set[str] = set()
         self._failed = False
         self._closed = False
@@ -55,6 +57,9 @@ class Identity:
         self.search = TurnSearch(memory)
         self.started_at = memory.now()
         self.packs: dict[str, Pack] = {}
+        self.proofs: list[Evidence] = []
+        """From the checks that the person has passed."""
+        self.callback = next((clue for clue in clues if isinstance(clue, Callback)), None)
         self.claims: list[ClaimedName] = []
         self.mobile: str | None = None
         """The number that the person gave as theirs. Nothing has proved it."""
@@ -64,7 +69,13 @@ class Identity:
         """Stored customers whom anything in this conversation has pointed to."""
         self.opened_for: str | None = None
         self.told_of: set[str] = set()
-        """Customers one of whose records a reference has opened."""
+        """Customers of whom something was told other than at the threshold, or to someone who has since left."""
+        self.job_for: str | None = None
+        """The customer for whom a small job has been let through."""
+        self.disowned: set[str] = set()
+        """Customers who the person has said that they are not."""
+        self.speaker = 0
+        """Counts the times that the conversation has turned out to be with someone else."""
         self.erased = False
         """An involved customer has been forgotten, so nothing more is recalled or logged."""
         self.identifiers: list[Identifier] = [
@@ -83,23 +94,30 @@ class Identity:
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [*self._from_clues, *self._proofs]
+        return [*self._from_clues, *self.proofs]
+
+    @property
+    def named(self) -> set[str]:
+        """The customers whose whole name the person has given."""
+        return self._named_by_proof | {
+            pack.customer_id
+            for pack in self.packs.values()
+            if pack.customer_id not in self._names_in_doubt
+            and any(is_name(claim.name, pack.name) for claim in self.claims[:MAX_NAMES])
+        }
 
     def decide(self) -> gate.Decision:
         # In each of these cases a forget or a withdrawal could have happened without our knowing.
         overdue = self._stale_since is not None and time.monotonic() - self._stale_since > SILENCE_S
         down = self._failed or self._closed or overdue or bool(self._memory.changes.down)
-        named = self._named_by_proof | {
-            pack.customer_id
-            for pack in self.packs.values()
-            if any(is_name(claim.name, pack.name) for claim in self.claims[:MAX_NAMES])
-        }
         decision = gate.decide(
             self._memory.recall,
             self.evidence,
             self.packs,
             self._memory.now(),
-            named=named,
+            named=self.named,
+            corroborated=self._corroborated,
+            disowned=self.disowned,
             opened_for=self.opened_for,
             obstacle="erased" if self.erased else "store_down" if down else None,
         )
@@ -109,6 +127,21 @@ class Identity:
     def verified_pack(self) -> Pack | None:
         return self.packs.get(self.decide().customer_id or "")
 
+    def customer_for(self, confidence: float | None) -> str | None:
+        """Whom a tool may act for, if it needs this confidence in place of the threshold."""
+        decision = self.decide()
+        if confidence is None:
+            return decision.customer_id
+        customer_id = gate.may_do_job(decision, self.named, confidence)
+        return customer_id if self.opened_for in (None, customer_id) else None
+
+    def admit(self, confidence: float | None) -> str | None:
+        """As `customer_for`, when the tool is really given something of theirs."""
+        if (customer_id := self.customer_for(confidence)) and customer_id != self.opened_for:
+            self.job_for = customer_id
+            self.told_of.add(customer_id)
+        return customer_id
+
     def disclose(self, decision: gate.Decision) -> Disclosure:
         relevant = self.search.results(self.packs.get(decision.customer_id or ""))
         tokens = self._memory.settings.policy.block_tokens
@@ -117,15 +150,33 @@ class Identity:
     def claim(self, name: str, *, spoken: bool) -> None:
         if not self.claims or self.claims[-1].name != name:
             self.claims = [*self.claims[:MAX_NAMES], ClaimedName(name, spoken)]
+        self.disowned -= self.named
 
-    async def prove(self, evidence: Evidence) -> None:
+    def disown(self, customer_id: str) -> None:
+        """It is someone else who is speaking. Nothing that was said or proved so far counts for them."""
+        self.disowned.add(customer_id)
+        self.told_of.add(customer_id)
+        self.speaker += 1
+        self.opened_for = self.job_for = self.mobile = self.email = None
+        self.claims, self.proofs = [], []
+        self._named_by_proof, self._corroborated = set(), set()
+        self.search.clear()
+
+    async def prove(self, *evidence: Evidence) -> None:
         """Add the result of a check that the person passed."""
-        self._proofs.append(evidence)
+        self.proofs += evidence
         await self.reload()
 
-    def accept_name(self, customer_id: str) -> None:
+    def accept_name(self, customer_id: str, *, corroborated: bool = False) -> None:
         """A check has shown that the name which they gave is this customer's."""
         self._named_by_proof.add(customer_id)
+        self.disowned.discard(customer_id)
+        if corroborated:
+            self._corroborated.add(customer_id)
+
+    def doubt_names(self, customer_ids: Iterable[str]) -> None:
+        """Theirs may have been heard in place of a housemate's, so they count only once they are accepted."""
+        self._names_in_doubt.update(customer_ids)
 
     def note_forgotten(self, customer_ids: Collection[str]) -> None:
         """The conversation is erased with them, unless it is plainly someone else's who only shares their phone."""
@@ -211,12 +262,13 @@ class Identity:
 
     def _follow_merges(self, survivors: dict[str, str]) -> None:
         self.opened_for = survivors.get(self.opened_for or "", self.opened_for)
-        self._named_by_proof = {survivors.get(each, each) for each in self._named_by_proof}
-        self._proofs = [
+        for customers in (self._named_by_proof, self._corroborated, self.disowned):
+            customers.update([survivors[each] for each in customers if each in survivors])
+        self.proofs = [
             replace(proof, customer_id=survivors[proof.customer_id], via=proof.customer_id)
             if proof.customer_id in survivors
             else proof
-            for proof in self._proofs
+            for proof in self.proofs
         ]
 
     async def _load(self) -> None:
@@ -228,7 +280,7 @@ class Identity:
             # The gate can open for a login whose customer was never loaded, and so is not among the involved.
             if known := self.involved | self.packs.keys():
                 self._follow_merges(await survivors_of(tx, known))
-            pointed_to = sorted({piece.customer_id for piece in (*found, *self._proofs)})
+            pointed_to = sorted({piece.customer_id for piece in (*found, *self.proofs)})
             # Followed before it is read, so that no change can fall in between.
             memory.changes.follow(self.refresh, memory.tenant, pointed_to)
             for customer_id in pointed_to:

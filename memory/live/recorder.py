@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from psycopg.types.json import Jsonb
@@ -19,7 +20,8 @@ from memory.customers.profiles import new_customer_id
 from memory.errors import StoreUnavailable
 from memory.facts.store import remember
 from memory.live.attribution import Attribution, choose_attribution, write_attribution
-from memory.live.identity import Identity
+from memory.live.identity import ClaimedName, Identity
+from memory.live.ownership import part_from
 from memory.stores.database import Database, Transaction
 from memory.stores.retries import STORE_BACKOFF
 from memory.tenant import TenantMemory
@@ -53,8 +55,8 @@ class ConversationRecorder:
         self.id = conversation_id
         self.next_turn = 0
         self.attribution: Attribution | None = None
-        self.introduced = False
-        """The person has said who they are, other than in answer to a check."""
+        self.introduced: ClaimedName | None = None
+        """Who the person has said they are, other than in answer to a check."""
         self.superseded = False
         """Another node has taken the conversation up, which ends it here and not in the log."""
         self.starts_with_a_turn = False
@@ -65,6 +67,7 @@ class ConversationRecorder:
         self._channel = channel
         self._new_id = new_customer_id()
         self._unwritten: deque[_Item] = deque()
+        self._left_by: str | None = None
         self._wishes: deque[tuple[str, LogEntry]] = deque()
         self._end_reason: str | None = None
         self._due = asyncio.Event()
@@ -121,6 +124,25 @@ class ConversationRecorder:
     def later(self, change: _Change) -> None:
         """Have it made in order, after the turns so far."""
         self._queue(change)
+
+    def start_afresh(self, not_of: str) -> None:
+        """From this turn on it is someone else's conversation, and what it has stored stays where it is."""
+        self.introduced, self._new_id = None, new_customer_id()
+        self._wishes.clear()
+        self._left_by = not_of
+        devices = [each.value for each in self._identity.identifiers if each.kind in ("device", "handle")]
+        self.later(
+            partial(
+                part_from,
+                tenant=self._memory.tenant,
+                customer_id=not_of,
+                conversation_id=self.id,
+                turn=self.next_turn,
+                devices=devices,
+            )
+        )
+        self.note("disowned")
+        self.hurry()
 
     def end(self, reason: str) -> None:
         self._end_reason = self._end_reason or reason
@@ -217,6 +239,9 @@ class ConversationRecorder:
         """A transaction that has written all that is queued, for whatever must be stored with it or not at all."""
         identity = self._identity
         async with self._lock:
+            if self.attribution and self.attribution.customer_id == self._left_by:
+                self.attribution = None
+            self._left_by = None
             batch, self._unchecked = list(self._unwritten), False
             needed = needed or (identity.decide().may_remember and self.next_turn > 1)
             async with database.tenant(self._memory.tenant) as tx:
@@ -249,11 +274,12 @@ class ConversationRecorder:
             attribution = Attribution(self._new_id + "r", new=True) if needed else None
             if attribution:
                 await tx.execute(
-                    "INSERT INTO customers (id) VALUES (%s) ON CONFLICT DO NOTHING", (attribution.customer_id,)
+                    "INSERT INTO customers (id, provisional) VALUES (%s, true) ON CONFLICT DO NOTHING",
+                    (attribution.customer_id,),
                 )
             return attribution
         attribution = await choose_attribution(
-            tx, identity, current, self._new_id, introduced=self.introduced, needed=needed
+            tx, identity, current, self._new_id, claim=self.introduced, needed=needed
         )
         if (
             attribution is None
@@ -333,4 +359,5 @@ class ConversationRecorder:
                 *(memory.stores.database, memory.embedder, memory.tenant, memory.settings),
                 *(customer_id, entry.customer_text, self.id, entry.at),
             )
-            self._wishes.popleft()
+            if self._wishes:
+                self._wishes.popleft()

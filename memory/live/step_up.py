@@ -1,44 +1,42 @@
-"""Stepping up in mid-conversation: codes, name and postcode, and references.
+"""Stepping up in mid-conversation: codes, a date of birth, name and postcode, and references.
 
 What a check returns never depends on whether the customer exists, unless the check was passed.
 """
 
-import hashlib
-import hmac
-import secrets
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Literal
 
 from memory import gate
-from memory.customers import attempt_limits
-from memory.customers.attempt_limits import PER_PERSON, PER_SOURCE
-from memory.customers.change_notices import touch
-from memory.customers.consent import give_effect
+from memory.customers import attempt_limits, profiles
+from memory.customers.attempt_limits import PER_PERSON, PER_SOURCE, Limit
 from memory.customers.identifiers import Identifier
-from memory.customers.profiles import Holder, add_identifier, holders_of, names_at
-from memory.evidence import PROOF_LIFE, Evidence, Kind
+from memory.customers.profiles import Holder, holders_of
+from memory.evidence import ON_A_DEVICE, PROOF_LIFE, Evidence, Kind
+from memory.live.candidates import Candidates
+from memory.live.codes import Challenge, Codes
 from memory.live.evidence_lookup import doubt_in, evidence_for
 from memory.live.identity import ClaimedName, Identity
+from memory.live.ownership import establish
 from memory.live.recorder import ConversationRecorder
-from memory.recall.pack import redis_faults
-from memory.records.store import owner_of_reference
+from memory.records.store import owner_of_reference, owners_of_references
 from memory.stores.database import Transaction
 from memory.tenant import TenantMemory
-from memory.text.name_matching import could_be_name, is_name
+from memory.text.name_matching import is_name, sounds_the_same
 
-CODE_DIGITS = 6
-CODE_LIFE_S = 600
+PER_CONVERSATION = Limit(8, 15)
+BIRTH_DATES = Limit(5, 10)
+"""Wrong ones, from one number. Past this, a caller is sent a code."""
+AFTER_A_CODE = Limit(10, 20)
+"""Wrong dates of birth and references, from those who hold one number or address."""
+
+Check = Literal["spell", "rang", "one_more_thing"]
+Thing = Literal["birth_date", "reference", "email"]
 
 
 class TooManyAttempts(Exception):
-    """This conversation, source, number or address is at its limit."""
-
-
-@dataclass(frozen=True)
-class _Challenge:
-    address: Identifier
-    claim: ClaimedName
-    holder: Holder | None
-    sends: list[int]
+    """This conversation or source is at its limit, or whoever has passed a code is."""
 
 
 class StepUp:
@@ -46,98 +44,176 @@ class StepUp:
         self._memory = memory
         self._identity = identity
         self._recorder = recorder
-        self._limits = {f"conversation:{recorder.id}": attempt_limits.Limit(8, 15)}
-        if source and memory.limit_sources:
-            self._limits[f"source:{source}"] = PER_SOURCE
-        self._code_key = f"sameline:{memory.tenant}:code:{recorder.id}"
-        self._salt = secrets.token_bytes(16)
-        self._challenge: _Challenge | None = None
-        self._passed: _Challenge | None = None
+        self._source = source if memory.limit_sources else ""
+        self._codes = Codes(memory, recorder.id, self._source)
+        self._challenge: tuple[Challenge, Candidates] | None = None
+        self._left: Candidates | None = None
+        """A check has been passed, and it is not yet settled for which of these."""
+        self._address: Identifier | None = None
+        """What that check showed them to hold. None if it was a date of birth, which shows nothing of the kind."""
 
     @property
     def awaits_code(self) -> bool:
         return self._challenge is not None
 
     @property
-    def like_name(self) -> Holder | None:
-        """The customer whose code was passed under a name that only sounds like theirs. It counts for nothing yet."""
-        return self._passed.holder if self._passed else None
+    def name_settled(self) -> bool:
+        return self._left is None
 
-    async def make_code(self, claim: ClaimedName, address: Identifier) -> str | None:
-        """The code to send there, or None if there is nobody of that name at that address. It replaces any other."""
-        self._passed = None
+    @property
+    def next_check(self) -> Check | None:
+        """What would settle who has passed the last one."""
+        left = self._left
+        if left and left.must_spell:
+            return "spell"
+        if left and self.first_caller:
+            return "rang"
+        return "one_more_thing" if self.more_things else None
+
+    @property
+    def first_caller(self) -> Holder | None:
+        """A customer whose name is like the one given, and is on file only as it was heard on their first call."""
+        left = self._left
+        return next((each for each in left.alike if each.name_heard), None) if left and not left.exact else None
+
+    @property
+    def more_things(self) -> list[Thing]:
+        """What is on file that could tell this person from the rest of their household."""
+        left, address, packs = self._left, self._address, self._identity.packs
+        if left is None or address is None:
+            return []
+        theirs = [packs[each.customer_id] for each in (*left.exact, *left.loose) if each.customer_id in packs]
+        named = {each.customer_id for each in left.exact} if address.kind == "phone" else ()
+        on_file: dict[Thing, bool] = {
+            "birth_date": any(pack.has_birth_date for pack in theirs),
+            "reference": any(pack.records for pack in theirs),
+            "email": any(pack.has_email and pack.customer_id in named for pack in theirs),
+        }
+        return [thing for thing, is_there in on_file.items() if is_there]
+
+    async def make_code(self, claim: ClaimedName, address: Identifier) -> tuple[str | None, int]:
+        """The code to send there, if any, and the digits to ask for. There is none for a name that is not there."""
+        self._left, identity = None, self._identity
         await self._recorder.flush()
         async with self._memory.transaction() as tx:
-            sends = await self._take(tx, "send", address.value)
-            holders = await holders_of(tx, address)
-            holder = _holder_named(claim, holders)
-            if holder and (
-                own := await attempt_limits.take(tx, "send", {f"customer:{holder.customer_id}": PER_PERSON})
-            ):
-                sends += own
-            else:
-                holder = None
-        for each in holders:
-            self._identity.involve(each.customer_id)
-        self._challenge = _Challenge(address, claim, holder, sends)
-        code = f"{secrets.randbelow(10**CODE_DIGITS):0{CODE_DIGITS}}"
-        with redis_faults():
-            await self._memory.stores.redis.set(self._code_key, self._digest(code), ex=CODE_LIFE_S)
-        self._recorder.note("code_requested", medium=address.kind, sent=holder is not None)
-        return code if holder else None
+            sends = await self._take(tx, "send", address)
+            holders = await holders_of(tx, address, profiles.MAX_NAMED_HOLDERS)
+            candidates = Candidates.among(holders, claim)
+            seen_here = {piece.customer_id for piece in identity.evidence if piece.kind in ON_A_DEVICE}
+            own_device = any(each.customer_id in seen_here and not each.provisional for each in candidates.exact)
+            challenge = await self._codes.challenge(tx, address, own_device or address in identity.identifiers, sends)
+        for each in (*holders[: profiles.MAX_HOLDERS], *candidates.everyone):
+            identity.involve(each.customer_id)
+        self._challenge = challenge, candidates
+        code = await self._codes.issue(challenge) if candidates.everyone else None
+        self._recorder.note("code_requested", medium=address.kind, sent=bool(candidates.everyone))
+        return code, challenge.digits
 
-    async def check_code(self, code: str) -> bool:
-        if (challenge := self._challenge) is None:
+    async def check_code(self, code: str) -> bool | None:
+        """None if it could not be checked, since others have used up the guesses. A new code will be a long one."""
+        if self._challenge is None:
             return False
+        challenge, candidates = self._challenge
         async with self._memory.transaction() as tx:
-            guesses = await self._take(tx, "guess", challenge.address.value)
-            own = challenge.holder and await attempt_limits.take(
-                tx, "guess", {f"customer:{challenge.holder.customer_id}": PER_PERSON}
-            )
-        with redis_faults():
-            right = hmac.compare_digest(str(await self._memory.stores.redis.get(self._code_key)), self._digest(code))
-            used = right and bool(await self._memory.stores.redis.delete(self._code_key))
-        evidence = await self._accept(challenge, [*guesses, *own]) if own and used else None
-        self._recorder.note("code_checked", passed=evidence is not None)
-        if evidence:
-            self._challenge, self._passed = None, challenge
-            await self._identity.prove(evidence)
-            if challenge.holder and is_name(challenge.claim.name, challenge.holder.name):
-                await self.accept_name()
-        return evidence is not None
+            guesses = await self._take(tx, "guess", challenge.address)
+            counted = await self._codes.count_guess(tx, challenge)
+        if counted is None:
+            return None
+        holders: list[Holder] = []
+        if await self._codes.redeem(challenge, code) and candidates.everyone:
+            async with self._memory.transaction() as tx:
+                holders = await holders_of(tx, challenge.address, profiles.MAX_NAMED_HOLDERS)
+                await attempt_limits.give_back(tx, [*guesses, *counted, *challenge.sends])
+        left = Candidates.among(holders, candidates.claim)
+        self._recorder.note("code_checked", passed=bool(left.everyone))
+        if not left.everyone:
+            return False
+        self._challenge, address, until = None, challenge.address, self._memory.now() + PROOF_LIFE
+        kind = Kind.ONE_TIME_CODE if address.kind == "phone" else Kind.EMAILED_CODE
+        doubts = [(each, doubt_in(address, replace(each, proved=True), holders)) for each in left.everyone]
+        await self._passed(left, address, [evidence_for(each, kind, until, doubt) for each, doubt in doubts])
+        return True
 
-    async def accept_name(self) -> None:
-        """Whoever passed the code is the customer. That proves the address, and a typed name mends a misheard one."""
-        passed, self._passed = self._passed, None
-        if passed is None or passed.holder is None:
+    async def check_callback(self, claim: ClaimedName) -> None:
+        """Someone has answered our call, and given this name."""
+        if (callback := self._identity.callback) is None or self._identity.verified_pack():
             return
-        customer_id, address = passed.holder.customer_id, passed.address
+        address = Identifier("phone", callback.number)
         async with self._memory.transaction() as tx:
-            await touch(tx, self._memory.tenant, customer_id)
-            holders = await holders_of(tx, address)
-            holder = next((holder for holder in holders if holder.customer_id == customer_id), None)
-            # A number that is proved for someone else stays theirs alone, or a newcomer could lock them out.
-            if holder and not holder.proved and doubt_in(address, holder, holders) is None:
-                await add_identifier(tx, customer_id, address, proved=True)
-                await give_effect(tx, customer_id)
-            if not passed.claim.spoken:
-                await tx.execute(
-                    "UPDATE customers SET name = %s, name_heard = false WHERE id = %s AND name_heard",
-                    (passed.claim.name, customer_id),
-                )
-        self._identity.accept_name(customer_id)
-        await self._identity.reload()
+            holders = [each for each in await holders_of(tx, address) if each.customer_id == callback.customer_id]
+        self._left, self._address = replace(Candidates.among(holders, claim), alike=[]), address
+
+    async def check_birth_date(self, claim: ClaimedName, born: date) -> None:
+        """With the number that the person is calling from. It says nothing of the outcome."""
+        number = next((each for each in self._identity.identifiers if each.kind == "phone"), None)
+        if number is None:
+            return
+        async with self._memory.transaction() as tx:
+            guesses = await self._take(tx, "guess", number)
+            counted = await attempt_limits.take(tx, "birth date", {number.value: BIRTH_DATES})
+            holders = await holders_of(tx, number) if counted else []
+            born_then = await profiles.born_on(tx, [each.customer_id for each in holders], born)
+            left = Candidates.among([each for each in holders if each.customer_id in born_then], claim)
+            if counted and left.everyone:
+                await attempt_limits.give_back(tx, guesses + counted)
+        self._recorder.note("birth_date_checked", passed=bool(left.everyone))
+        if len(left.everyone) == 1 and (left.loose or sounds_the_same(claim.name, left.everyone[0].name)):
+            left = Candidates(claim, exact=left.everyone)
+        kind, until = Kind.CALLER_ID_AND_BIRTH_DATE, self._memory.now() + PROOF_LIFE
+        if left.everyone:
+            await self._passed(left, None, [evidence_for(each, kind, until) for each in left.everyone])
+
+    async def check_spelling(self, names: Sequence[str]) -> str | None:
+        """The name on file that one of these spells. If none does, a name that was itself only heard may yet fit."""
+        if (left := self._left) is None:
+            return None
+        spelt = [each for each in (*left.exact, *left.alike) if any(is_name(name, each.name) for name in names)]
+        if spelt:
+            await self._settle(Candidates(replace(left.claim, name=spelt[0].name or ""), exact=spelt[:1]))
+        return spelt[0].name if spelt else None
+
+    def give_up_spelling(self) -> None:
+        if left := self._left:
+            heard = [each for each in (*left.exact, *left.alike) if each.name_heard]
+            self._left = Candidates(left.claim, loose=left.loose, alike=heard)
+
+    async def accept_first_call(self, theirs: bool) -> None:
+        if (left := self._left) and (holder := self.first_caller):
+            await self._settle(Candidates(left.claim, exact=[holder]) if theirs else replace(left, alike=[]))
+
+    async def check_one_more_thing(self, born: date | None, reference_keys: Collection[str]) -> bool:
+        """Any reference of theirs will do, since only someone who has passed a code can try one."""
+        if (left := self._left) is None or self._address is None:
+            return False
+        by_id = {each.customer_id: each for each in (*left.exact, *left.loose)}
+        async with self._memory.transaction() as tx:
+            guesses = await self._take(tx, "guess after code", self._address, {self._address.value: AFTER_A_CODE})
+            matched = await owners_of_references(tx, by_id, reference_keys)
+            matched |= await profiles.born_on(tx, by_id, born) if born else set()
+            if len(matched) == 1:
+                await attempt_limits.give_back(tx, guesses)
+        self._recorder.note("one_more_thing_checked", passed=len(matched) == 1)
+        if len(matched) == 1:
+            await self._accept(by_id[matched.pop()], left.claim, corroborated=True)
+        return self._left is None
 
     async def check_postcode(self, name: str, postcode: str) -> None:
         """It says nothing of the outcome, which on its own is too weak to be worth telling a guesser."""
+        identity = self._identity
+        mailed = {piece.customer_id for piece in identity.evidence if piece.kind is Kind.EMAILED_CODE} & identity.named
         async with self._memory.transaction() as tx:
-            guesses = await self._take(tx, "guess", f"name:{name.casefold()}")
-            matches = [who for who, stored in (await names_at(tx, postcode)).items() if is_name(name, stored)]
-            if matches:
-                await attempt_limits.give_back(tx, guesses)
+            guesses = await self._take(tx, "guess")
+            # Whoever has passed a code has an allowance that no stranger can use up.
+            subjects = [f"customer:{each}" for each in mailed] or [f"name:{name.casefold()}"]
+            counted = await attempt_limits.take(tx, "postcode", dict.fromkeys(subjects, PER_PERSON))
+            living_there = await profiles.names_at(tx, postcode) if counted else {}
+            matches = [who for who in living_there if (who in mailed if mailed else is_name(name, living_there[who]))]
+            if counted and matches:
+                await attempt_limits.give_back(tx, guesses + counted)
         self._recorder.note("postcode_checked", passed=bool(matches))
-        for customer_id in matches[:3]:
-            await self._identity.prove(Evidence(Kind.NAME_AND_POSTCODE, customer_id, self._memory.now() + PROOF_LIFE))
+        until = self._memory.now() + PROOF_LIFE
+        if matches:
+            await identity.prove(*(Evidence(Kind.NAME_AND_POSTCODE, who, until) for who in matches[:3]))
 
     async def check_reference(self, key: str) -> tuple[str, str] | None:
         """The owner and the reference of the record that these words open, if they open one."""
@@ -153,37 +229,46 @@ class StepUp:
             self._identity.told_of.add(opened[0])
         return opened
 
-    async def _accept(self, challenge: _Challenge, guesses: list[int]) -> Evidence | None:
-        address, customer_id = challenge.address, challenge.holder and challenge.holder.customer_id
-        async with self._memory.transaction() as tx:
-            holders = await holders_of(tx, address)
-            holder = next((holder for holder in holders if holder.customer_id == customer_id), None)
-            if holder is None:
-                return None
-            await attempt_limits.give_back(tx, guesses + challenge.sends)
-        kind = Kind.ONE_TIME_CODE if address.kind == "phone" else Kind.EMAILED_CODE
-        doubt = doubt_in(address, replace(holder, proved=True), holders)
-        return evidence_for(holder, kind, self._memory.now() + PROOF_LIFE, doubt)
+    async def _passed(self, left: Candidates, address: Identifier | None, evidence: Sequence[Evidence]) -> None:
+        self._left, self._address = left, address
+        if left.must_spell:
+            self._identity.doubt_names(each.customer_id for each in left.exact)
+        await self._identity.prove(*evidence)
+        if not left.must_spell:
+            await self._settle(left)
 
-    async def _take(self, tx: Transaction, kind: str, *subjects: str) -> list[int]:
-        taken = await attempt_limits.take(tx, kind, self._limits | dict.fromkeys(subjects, PER_PERSON))
-        if taken is None:
+    async def _settle(self, left: Candidates) -> None:
+        """The name is as certain as it will be. That is enough, unless others share the number or the address."""
+        self._left, identity = left, self._identity
+        for each in left.exact:
+            identity.accept_name(each.customer_id)
+        if len(left.exact) != 1:
+            return
+        [holder] = left.exact
+        shared = self._address is not None and all(
+            piece.doubt for piece in identity.proofs if piece.customer_id == holder.customer_id and piece.is_a_code
+        )
+        # A newcomer to a number may have nothing else on file, and must still have a way in.
+        if not shared or not (holder.proved or left.loose or self.more_things):
+            await self._accept(holder, left.claim, corroborated=shared)
+
+    async def _accept(self, holder: Holder, claim: ClaimedName, *, corroborated: bool) -> None:
+        if self._address and (holder.provisional or holder.name_heard or not holder.proved):
+            async with self._memory.transaction() as tx:
+                typed = None if claim.spoken else claim.name
+                await establish(tx, self._memory.tenant, holder.customer_id, self._address, typed)
+            await self._identity.reload()
+        self._identity.accept_name(holder.customer_id, corroborated=corroborated)
+        self._left = None
+
+    async def _take(
+        self, tx: Transaction, kind: str, address: Identifier | None = None, also: dict[str, Limit] | None = None
+    ) -> list[int]:
+        """A number's own limit as a source does not hold for its own code: a faked caller ID could use that up."""
+        limits = {f"conversation:{self._recorder.id}": PER_CONVERSATION} | (also or {})
+        if self._source and address not in self._identity.identifiers:
+            limits[f"source:{self._source}"] = PER_SOURCE
+        if (taken := await attempt_limits.take(tx, kind, limits)) is None:
             self._recorder.note("limit_reached", kind=kind)
             raise TooManyAttempts
         return taken
-
-    def _digest(self, code: str) -> str:
-        return hmac.new(self._salt, code.encode(), hashlib.sha256).hexdigest()
-
-
-def _holder_named(claim: ClaimedName, holders: list[Holder]) -> Holder | None:
-    """By the whole name; or else by one that sounds like it, if speech recognition spelled either."""
-    named = [holder for holder in holders if is_name(claim.name, holder.name)]
-    alike = [
-        holder
-        for holder in holders
-        if (claim.spoken or holder.name_heard) and " " in claim.name and could_be_name(claim.name, holder.name)
-    ]
-    # A caller who was misheard the same way before has left a stand-in with that very spelling.
-    proved_first = [holder for holder in alike if holder.proved and claim.spoken and all(h.name_heard for h in named)]
-    return next(iter([*(holder for holder in named if holder.proved), *proved_first, *named, *alike]), None)

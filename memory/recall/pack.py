@@ -1,8 +1,9 @@
 """The recall pack: all that the gate may need of one customer, loaded before it is needed and cached in Redis."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from pydantic import TypeAdapter, ValidationError
@@ -10,6 +11,7 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from memory.customers.consent import Consent, standing_consent
+from memory.customers.duplicates import provisional_duplicates
 from memory.disclosure import Given
 from memory.errors import StoreUnavailable
 from memory.recall.given import load_given
@@ -19,6 +21,11 @@ from memory.stores.database import Transaction
 
 TTL_S = 3600
 MAX_UNCONFIRMED = 10
+_NAMES_A_DAY = (
+    r"\m(appointment|booking|reservation|visit|(mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow)\M"
+    r"|\d{4}-\d\d-\d\d|\d/\d\d?/\d\d|\d:\d\d|\d ?[ap]m\M"
+    r"|\d(st|nd|rd|th)? (jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class RecordHead:
     updated_at: datetime
     expires_at: datetime | None
     conversation_id: str | None
+    dated: bool = False
+    """It names a day or a time of its own, as an appointment does."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,7 @@ class Unconfirmed:
     at: datetime
     channel: str
     filed: bool = True
-    """False: the name was only like theirs, so it is filed under someone else, with its records."""
+    """False: it is filed under a provisional customer, with its records."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +60,8 @@ class Pack:
     """None for someone whom the business's login knows, and we do not yet."""
     name: str | None = None
     name_heard: bool = False
-    established: bool = False
-    """A phone number or e-mail address of theirs is proved. Until then, all we have is a caller's word."""
+    has_birth_date: bool = False
+    has_email: bool = False
     reset_at: datetime | None = None
     erasure_requested_at: datetime | None = None
     consent: Consent | None = None
@@ -80,8 +89,9 @@ async def load_pack(tx: Transaction, redis: Redis, tenant: str, customer_id: str
     """
     found = await tx.execute(
         """SELECT revision::text, name, name_heard, reset_at, erasure_requested_at,
-                  EXISTS (SELECT FROM identifiers
-                          WHERE customer_id = id AND proved AND kind IN ('phone', 'email')) AS established
+                  birth_date IS NOT NULL AS has_birth_date,
+                  EXISTS (SELECT FROM identifiers WHERE customer_id = id AND kind = 'email' AND NOT provisional)
+                      AS has_email
            FROM customers WHERE id = %s FOR KEY SHARE""",
         (customer_id,),
     )
@@ -90,7 +100,7 @@ async def load_pack(tx: Transaction, redis: Redis, tenant: str, customer_id: str
     with redis_faults(), suppress(ValidationError):
         cached = _JSON.validate_json(await redis.get(_key(tenant, customer_id)) or "")
         if cached.revision == head["revision"]:
-            return cached
+            return replace(cached, **head)
     pack = Pack(
         customer_id,
         **head,
@@ -117,21 +127,27 @@ def dialogue_key(tenant: str, conversation_id: str) -> str:
     return f"sameline:{tenant}:dialogue:{conversation_id}"
 
 
+def long_code_key(tenant: str, address: str) -> str:
+    return f"sameline:{tenant}:long_code:{hashlib.sha256(address.encode()).hexdigest()}"
+
+
 def _key(tenant: str, customer_id: str) -> str:
     return f"sameline:{tenant}:pack:{customer_id}"
 
 
 async def _record_heads(tx: Transaction, customer_id: str) -> tuple[RecordHead, ...]:
     found = await tx.execute(
-        """SELECT reference, kind, created_at, updated_at, expires_at, conversation_id FROM records
-           WHERE customer_id = %s ORDER BY created_at DESC LIMIT %s""",
-        (customer_id, MAX_RECORDS_READ),
+        """SELECT reference, kind, created_at, updated_at, expires_at, conversation_id,
+                  kind || ' ' || summary || ' ' || fields::text ~* %s AS dated
+           FROM records WHERE customer_id = %s ORDER BY created_at DESC LIMIT %s""",
+        (_NAMES_A_DAY, customer_id, MAX_RECORDS_READ),
     )
     return tuple(RecordHead(**row) for row in await found.fetchall())
 
 
 async def _unconfirmed(tx: Transaction, customer_id: str, reset_at: datetime | None) -> tuple[Unconfirmed, ...]:
     """Those with an episode, those that may yet get one, and those that may be theirs."""
+    duplicates = await provisional_duplicates(tx, customer_id)
     found = await tx.execute(
         """SELECT id, min(at) AS at, channel, bool_or(filed) AS filed FROM (
                SELECT conversation_id AS id, at, channel, true AS filed FROM episodes
@@ -144,7 +160,16 @@ async def _unconfirmed(tx: Transaction, customer_id: str, reset_at: datetime | N
                SELECT id, started_at, channel, false FROM conversations
                WHERE maybe_customer_id = %(customer)s AND NOT confirmed
                  AND started_at > coalesce(%(reset_at)s::timestamptz, '-infinity')
+               UNION ALL
+               SELECT latest.*, false FROM unnest(%(duplicates)s::text[]) AS duplicate, LATERAL (
+                   SELECT * FROM (
+                       SELECT id, started_at AS at, channel FROM conversations WHERE customer_id = duplicate
+                       UNION ALL
+                       SELECT conversation_id, created_at, channel FROM records
+                       WHERE customer_id = duplicate AND conversation_id IS NOT NULL
+                   ) AS theirs ORDER BY at DESC LIMIT 1
+               ) AS latest
            ) AS unconfirmed GROUP BY id, channel ORDER BY at DESC LIMIT %(most)s""",
-        {"customer": customer_id, "reset_at": reset_at, "most": MAX_UNCONFIRMED},
+        {"customer": customer_id, "reset_at": reset_at, "most": MAX_UNCONFIRMED, "duplicates": duplicates},
     )
     return tuple(Unconfirmed(**row) for row in await found.fetchall())

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
@@ -119,6 +119,15 @@ async def owner_of_reference(tx: Transaction, customer_ids: list[str], key: str)
     )
     row = await found.fetchone()
     return (row["customer_id"], row["reference"]) if row else None
+
+
+async def owners_of_references(tx: Transaction, customer_ids: Collection[str], keys: Collection[str]) -> set[str]:
+    """Which of these customers have a record with one of these references, random or not."""
+    found = await tx.execute(
+        "SELECT customer_id FROM records WHERE customer_id = ANY(%s) AND reference_key = ANY(%s)",
+        (list(customer_ids), list(keys)),
+    )
+    return {row["customer_id"] for row in await found.fetchall()}
 
 
 async def records_of_tenant(tx: Transaction, kind: str | None, limit: int, offset: int) -> list[dict[str, Any]]:

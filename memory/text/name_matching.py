@@ -5,7 +5,7 @@ Housemates share a surname and often most of a first name, so only the whole nam
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rapidfuzz.fuzz import ratio
 
@@ -52,7 +52,26 @@ def is_first_name_alone(name: str) -> bool:
 
 def is_name(given: str, stored: str | None) -> bool:
     """The same name in full. Only letter case, accents, spaces, punctuation and a title left out are forgiven."""
-    said, kept = _parse(given), _parse(stored or "")
+    return any(_is_whole_name(_parse(given), kept) for kept in _people(stored))
+
+
+def fits_name(given: str, stored: str | None) -> bool:
+    """They differ only in what a list leaves out: "John Smith" fits "Mr J Smith", and so does his son James."""
+    whole, *each = _people(stored)
+    return any(_fits(_parse(given), kept) for kept in each or [whole])
+
+
+def sounds_the_same(given: str, stored: str | None) -> bool:
+    """Such as Jane and Jayne, which nobody could tell apart by ear. Maria and Mario are not."""
+
+    def as_said(name: _Name) -> _Name:
+        return replace(name, words=[re.sub(r"ai([^aeiou])e?$", r"a\1e", sound) for sound in _sounds(name.words)])
+
+    said = as_said(_parse(given))
+    return len(said.words) > 1 and any(_is_whole_name(said, as_said(kept)) for kept in _people(stored))
+
+
+def _is_whole_name(said: _Name, kept: _Name) -> bool:
     if not said.words or not kept.words or said.generation != kept.generation or _titles_differ(said, kept):
         return False
     if len(kept.words) > 1:
@@ -65,7 +84,10 @@ def is_name(given: str, stored: str | None) -> bool:
 
 def could_be_name(given: str, stored: str | None) -> bool:
     """Either was written by speech recognition, which is sure of consonants at best. This is only a reason to ask."""
-    one, other = _parse(given), _parse(stored or "")
+    return any(_could_be(_parse(given), kept) for kept in _people(stored))
+
+
+def _could_be(one: _Name, other: _Name) -> bool:
     if not one.words or not other.words or _titles_differ(one, other):
         return False
     if one.generation and other.generation and one.generation != other.generation:
@@ -75,13 +97,42 @@ def could_be_name(given: str, stored: str | None) -> bool:
     near_surname = min(len(said), len(kept)) == 1 or said[-1][0] == kept[-1][0] or _same_surname(said, kept, 50)
     # Where one word ends is a guess too: "Jane Smith" comes back as "James Smith".
     run_together = _skeleton("".join(said)) == _skeleton("".join(kept))
-    return is_name(given, stored) or (same_first and near_surname) or run_together
+    return _is_whole_name(one, other) or (same_first and near_surname) or run_together
 
 
 def is_part_of_name(given: str, stored: str | None) -> bool:
     """Such as a first name alone, or a name without its middle name. This too is only a reason to ask."""
-    said, kept = _parse(given), _parse(stored or "")
-    return bool(said.words) and set(said.words) <= set(kept.words) and not _titles_differ(said, kept)
+    said = _parse(given)
+    return bool(said.words) and any(
+        set(said.words) <= set(kept.words) and not _titles_differ(said, kept) for kept in _people(stored)
+    )
+
+
+def _fits(said: _Name, kept: _Name) -> bool:
+    if not all(len(name.words) > 1 or (name.words and name.titles) for name in (said, kept)):
+        return False
+    if said.words[-1] != kept.words[-1] or _titles_differ(said, kept):
+        return False
+    if said.generation and kept.generation and said.generation != kept.generation:
+        return False
+    forenames = zip(said.words[:-1], kept.words[:-1], strict=False)
+    return all(one == other or one == other[0] or other == one[0] for one, other in forenames)
+
+
+def _people(stored: str | None) -> list[_Name]:
+    """The name as it stands, and each person in a joint one such as "Ann & Bob Wood" or "Wood, Mr and Mrs"."""
+    whole = _parse(stored or "")
+    surname, comma, rest = (stored or "").partition(",")
+    parts = re.split(r"(?i)\s*[&+/]\s*|\s+and\s+", rest if comma else surname)
+    if len(parts) == 1 or not all(part.strip() for part in parts):
+        return [whole]
+    last = _parse(parts[-1])
+    if not comma:
+        surname = last.words[-1] if len(last.words) > 1 or last.titles else ""
+    # Only the last has to carry the surname. An earlier one with two words or more has its own.
+    named = [_parse(part) for part in parts]
+    lacks = [bool(comma) or (name is not named[-1] and len(name.words) == 1) for name in named]
+    return [whole, *(_parse(f"{part} {surname * needs}") for part, needs in zip(parts, lacks, strict=True))]
 
 
 def _parse(name: str) -> _Name:

@@ -1,5 +1,6 @@
 """Customers: their details, consent, links and erasure."""
 
+import asyncio
 from typing import Literal
 
 from fastapi import APIRouter
@@ -9,7 +10,7 @@ from gateway.admission.customer_jwt import sign_session
 from memory.admin import erasure, merges
 from memory.admin.export import export_customer
 from memory.admin.timeline import timeline
-from memory.customers import consent, profiles
+from memory.customers import consent, duplicates, profiles
 from memory.customers.audit import audit
 from memory.customers.profiles import Profile
 from memory.errors import NotFound
@@ -52,7 +53,7 @@ async def list_customers(
 
 @router.put("/customers/{id}")
 async def put_customer(memory: TheMemory, id: str, body: CustomerBody) -> Json:
-    """Create a customer, or replace their name, phone, e-mail and postcode."""
+    """Create a customer, or replace their details. A `birth_date` that is left out stays as it is."""
     async with memory.transaction() as tx:
         new = await profiles.put_customer(tx, memory.tenant, id, body, memory.settings.country)
         await audit(tx, "customer_added" if new else "customer_edited", id)
@@ -142,6 +143,25 @@ async def unlink(
         if not await profiles.remove_identifiers(tx, id, kind, value):
             raise NotFound(f"The customer has no such {kind}.")
         await audit(tx, "unlinked", id, kind=kind)
+        return await profiles.get_customer(tx, id)
+
+
+@router.get("/duplicates")
+async def list_duplicates(memory: TheMemory, limit: Limit = 50, offset: Offset = 0) -> Json:
+    """Pairs who share a number or an address, and whose names fit. Merge `duplicate_id` into `customer_id`."""
+    async with memory.transaction() as tx:
+        pairs = await duplicates.sharing_pairs(tx)
+    return {"items": (await asyncio.to_thread(duplicates.likely_duplicates, pairs))[offset : offset + limit]}
+
+
+@router.delete("/customers/{id}/duplicates/{other}")
+async def keep_apart(memory: TheMemory, id: str, other: str) -> Json:
+    """Say that two customers are two people, so that they are not offered for merging again."""
+    async with memory.transaction() as tx:
+        for customer_id in sorted((id, other)):
+            await profiles.require_customer(tx, memory.tenant, customer_id)
+        await duplicates.mark_distinct(tx, id, other)
+        await audit(tx, "kept_apart", id)
         return await profiles.get_customer(tx, id)
 
 

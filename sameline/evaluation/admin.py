@@ -91,6 +91,7 @@ class Admin:
             return (datetime.now(UTC) + timedelta(days=days)).isoformat()
 
         details = {"name": customer.name, "phone": person.mobile, "email": person.email, "postcode": customer.postcode}
+        details["birth_date"] = customer.birth_date.isoformat() if customer.birth_date else None
         _body(await self._client.put(path, json=details))
         if customer.consent != "not_asked":
             granted = customer.consent == "given"

@@ -1,6 +1,7 @@
 """A scenario file: who is speaking, what they say, and what must come of it."""
 
 import re
+from datetime import date
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -64,6 +65,7 @@ class Customer(_Section):
 
     name: _Words = "Alex Morgan"
     postcode: str | None = Field(None, max_length=20)
+    birth_date: date | None = None
     consent: Literal["given", "refused", "not_asked"] = "given"
     """To being remembered."""
     records: tuple[ScenarioRecord, ...] = ()

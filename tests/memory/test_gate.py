@@ -29,7 +29,7 @@ def decide(*evidence, policy=None, packs=PACKS, named="ab", **others):
 
 
 @pytest.mark.parametrize(
-    ("kind", "weight"), list(zip(Kind, (0.95, 0.8, 0.8, 0.8, 0.7, 0.65, 0.6, 0.55, 0.5, 0.45), strict=True))
+    ("kind", "weight"), list(zip(Kind, (0.95, 0.8, 0.8, 0.8, 0.7, 0.7, 0.65, 0.6, 0.55, 0.5, 0.45), strict=True))
 )
 def test_each_kind_has_its_weight(kind, weight):
     decision = decide(Evidence(kind, "a"))
@@ -38,7 +38,7 @@ def test_each_kind_has_its_weight(kind, weight):
 
 
 def test_weak_evidence_is_never_summed():
-    weak = [Evidence(kind, "a") for kind in set(Kind) - STRONG - {Kind.EMAILED_CODE}]
+    weak = [Evidence(kind, "a") for kind in set(Kind) - STRONG - {Kind.EMAILED_CODE, Kind.CALLER_ID_AND_BIRTH_DATE}]
     assert decide(*weak, *weak) == gate.Decision("below_threshold", {"a": 0.65})
 
 
@@ -72,6 +72,26 @@ def test_a_refusal_stands_even_where_consent_is_not_required(granted, rule, reme
     pack = Pack("a", consent=None if granted is None else Consent(granted, "", "api", NOW))
     decision = decide(Evidence(Kind.AUTHENTICATED_SESSION, "a"), policy=RecallPolicy(consent=rule), packs={"a": pack})
     assert (decision.customer_id, decision.may_remember) == ("a", remembered)
+
+
+def test_one_more_thing_lifts_the_cap_from_a_code_and_not_from_a_caller_id():
+    code, caller = (Evidence(kind, "a", doubt="shared") for kind in (Kind.ONE_TIME_CODE, Kind.ATTESTED_CALLER_ID))
+    assert decide(code, corroborated="b").scores == decide(caller, corroborated="a").scores == {"a": 0.55}
+    assert decide(code, corroborated="a").scores == decide(code, Evidence(Kind.EMAILED_CODE, "a")).scores == {"a": 0.8}
+
+
+def test_a_login_outranks_the_device_and_nothing_counts_for_someone_who_denies_it():
+    link, login = Evidence(Kind.CONSENTED_LINK, "a"), Evidence(Kind.AUTHENTICATED_SESSION, "b")
+    assert decide(link, login).scores == decide(link, login, disowned="a").scores == {"b": 0.95}
+    assert decide(link, disowned="a").customer_id is None
+
+
+def test_a_small_job_takes_the_name_of_one_customer_and_no_obstacle():
+    both = [Evidence(Kind.CALLER_ID_MATCH, who) for who in "ab"]
+    assert [gate.may_do_job(decide(*both), named, 0.5) for named in ("", "a", "ab")] == [None, "a", None]
+    assert (
+        gate.may_do_job(decide(*both), "a", 0.7) is gate.may_do_job(decide(*both, obstacle="erased"), "a", 0.5) is None
+    )
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

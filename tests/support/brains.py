@@ -47,10 +47,10 @@ class ListRecords:
         self.made.append(Record(f"R{len(self.made) + 1}", kind, summary, NOW, expires_at, dict(fields or {})))
         return self.made[-1]
 
-    async def list(self, kind=None):
+    async def list(self, kind=None, job=None):
         return [record for record in reversed(self.made) if kind in (None, record.kind)]
 
-    async def update(self, reference, summary=None, fields=None, picked=False):
+    async def update(self, reference, summary=None, fields=None, picked=False, job=None):
         old = self.made[index := int(reference[1:]) - 1]
         self.made[index] = replace(old, summary=summary or old.summary, fields={**old.fields, **(fields or {})})
         return self.made[index]
@@ -72,6 +72,8 @@ class Chat:
             mobile=None,
             email=None,
             decide=lambda: decision,
+            customer_for=lambda confidence: "c1",
+            admit=lambda confidence: "c1",
             verified_pack=lambda: Pack("c1"),
             disclose=lambda decision: disclosure or Disclosure(),
         )
@@ -79,7 +81,13 @@ class Chat:
         memory = SimpleNamespace(tenant="test", recall=RecallPolicy(consent="not_required"), embedder=embedder)
         self.conversation = ConversationContext(
             *(definition, memory, AsyncMock(sms=None, email=None), identity, Mock(id="c", introduced=True)),
-            *(SimpleNamespace(like_name=None), self.records, Mock(begin=AsyncMock(return_value="key")), "test", spoken),
+            *(
+                SimpleNamespace(next_check=None, first_caller=None, more_things=[], name_settled=True),
+                self.records,
+                Mock(begin=AsyncMock(return_value="key")),
+                "test",
+                spoken,
+            ),
         )
 
     @property

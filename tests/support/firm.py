@@ -111,7 +111,7 @@ class Firm(Business):
     async def code(self):
         """The one last sent, which is then thrown away. None if none was."""
         await self.served.notifier.close()
-        codes = re.findall(r"code is (\d{6})", str(self.sent))
+        codes = re.findall(r"code is (\d+)", str(self.sent))
         self.sent = [message for message in self.sent if "code is" not in message[1]]
         return codes[-1] if codes else None
 

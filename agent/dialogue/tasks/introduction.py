@@ -25,6 +25,8 @@ class Introduction(Task):
         match command:
             case SetValue("digits"):
                 self._miss("not_a_whole_number", draft)
+            case SetValue("another's name"):
+                self._miss("own_name", draft)
             case SetValue(name, value):
                 self.given[name] = value
             case Unclear(question=True):
@@ -90,9 +92,9 @@ class CallBack(Task):
             return
         self.answered, self.tries, self.whole_name = False, self.tries + 1, command.outcome == "whole_name"
         if draft.situation.verified:
-            draft.finish()
             draft.say("verified")
-            draft.effects.append(verbatim(self.reason) if self.reason else line("how_can_i_help"))
+        elif draft.situation.next_check:
+            draft.do("ask_one_more_thing")
         elif self.tries > 1:
             draft.finish()
             draft.say("thanks")
@@ -101,7 +103,10 @@ class CallBack(Task):
             draft.say("not_heard")
 
     def go_on(self, draft: Draft) -> None:
-        if self.answered:
+        if draft.situation.verified and self.tries:
+            draft.finish()
+            draft.effects.append(verbatim(self.reason) if self.reason else line("how_can_i_help"))
+        elif self.answered:
             draft.do("note_who_answered")
         elif self.whole_name:
             draft.ask(WHO_ANSWERED, line("spell_name"), Expectation(Answer.SPELLING))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+from agent.dialogue.access import must_verify
 from agent.dialogue.commands import Clarify, Confirm, Deny, Result, RuleOut, SetValue, Unclear
 from agent.dialogue.effects import Report
 from agent.dialogue.form import TIME_PART, Form, Values, whole_name
@@ -172,11 +173,10 @@ class ToolTask(Task):
         if missing and missing.name in self.partial and missing.name in self.choices:
             none_fits = missing.name in self.to_ask and missing.name not in self.offers
             self.needs_verifying |= none_fits or not self.offered(missing.name)
-        runs_own_code = bool(tool.choices or tool.prepare)
-        if not situation.verified and (self.needs_verifying or (tool.verified and (runs_own_code or not missing))):
+        if must_verify(tool, situation, behind_gate=self.needs_verifying, complete=missing is None):
             self._reopen()
             self.choices, self.checked = {}, None
-            return draft.do("begin_verification")
+            return draft.do("begin_verification", job=self.tool, confidence=tool.confidence)
         if self._settle_values(form, draft) or offer_usual(self, form, draft):
             return None
         if missing := form.missing(self.values, self.to_ask):

@@ -1,6 +1,7 @@
 """Stepping up: a name, then a number or an address, then the code that was sent there.
 
-Until a code is passed, each question depends only on what the person has said, and never on who is on file.
+For a small job, a caller is first asked for their date of birth, which may be enough.
+Until a check is passed, each question depends only on what the person has said, and never on who is on file.
 """
 
 from typing import Literal
@@ -10,12 +11,13 @@ from agent.dialogue.lines import YES_OR_NO, Line, line
 from agent.dialogue.state import Draft, ForTask, Task
 from agent.dialogue.tasks.tool import ToolTask
 from agent.reply import Answer, Expectation
-from memory.live.step_up import CODE_DIGITS
+from memory.live.codes import CODE_DIGITS
 from memory.text.name_matching import is_first_name_alone
 
 LOOK_UP = "look_up_records"
-CODE = Expectation(Answer.DIGITS, digits=CODE_DIGITS)
+BIRTH_DATE, ONE_MORE_THING = "birth date", "one more thing"
 _NAME, _DIGITS, _SPELLING = Expectation(Answer.NAME), Expectation(Answer.DIGITS), Expectation(Answer.SPELLING)
+_MISSES = 2
 
 
 class Verification(Task):
@@ -23,25 +25,34 @@ class Verification(Task):
 
     kind: Literal["verification"] = "verification"
     stage: Literal["details", "code", "passed"] = "details"
+    job: str | None = None
+    """The tool that it serves, if that has a confidence of its own."""
+    by_birth_date: bool = False
+    """That would be enough for the job, and has not been tried."""
     which_record: Line | None = None
     """The verifying question, until it has been answered. Yes unlocks nothing."""
     name: str | None = None
     address: str | None = None
     """A mobile or an e-mail address."""
     postcode: str | None = None
+    birth_date: str | None = None
     surname_asked: bool = False
     own_number_declined: bool = False
+    wants_email: bool = False
+    """For a second code."""
     misses: int = 0
     """At a question that follows the code."""
     given: dict[str, str] = {}
     """What this turn gave, and no action has had yet. A code is here for no longer than that."""
+    digits: int = CODE_DIGITS
     code_question: str = "ask_code"
 
     def replaces(self, other: Task) -> bool:
         """A code that is on its way still counts."""
         if isinstance(other, Verification):
-            for field in ("stage", "name", "address", "postcode", "surname_asked", "own_number_declined"):
+            for field in ("stage", "name", "address", "postcode", "surname_asked", "own_number_declined", "digits"):
                 setattr(self, field, getattr(other, field) or getattr(self, field))
+            self.by_birth_date &= self.stage == "details"
         return isinstance(other, Verification)
 
     def take(self, command: ForTask, draft: Draft) -> None:
@@ -49,40 +60,57 @@ class Verification(Task):
         self.which_record = None if about == "which record" else self.which_record
         match command:
             case SetValue("digits"):
-                self.code_question = "code_length"
+                self.code_question = "code_length" if self.digits == CODE_DIGITS else "long_code_length"
+            case SetValue("another's name"):
+                draft.say("own_name")
+            case SetValue("wants email"):
+                self.wants_email = "email" in draft.situation.more_things
             case SetValue(name, value):
                 self.given[name] = value
-            case Confirm() | Deny() if about == "which record":
-                draft.say("okay")
-            case Confirm() if about == "rang":
-                self.given["rang"] = "yes"
-            case Deny() if about == "own number":
-                self.own_number_declined = True
-                draft.say("okay")
-            case Deny():
-                self._fail(draft)
+            case Confirm() | Deny():
+                self._take_answer(isinstance(command, Confirm), about, draft)
             case Unclear(question):
                 draft.say("dont_know" if question else "not_heard")
+                self.by_birth_date &= question or about != BIRTH_DATE or not draft.state.misses
             case Result(outcome, data):
-                self.name = data.get("name", self.name)
+                self.name, self.digits = data.get("name", self.name), data.get("digits", self.digits)
                 self._take_result(outcome, draft)
+                self._take_code_result(outcome, draft)
+
+    def _take_answer(self, yes: bool, about: str | None, draft: Draft) -> None:
+        if about == "rang":
+            self.given["rang"] = "yes" if yes else "no"
+        elif about in ("which record", "own number", BIRTH_DATE):
+            self.own_number_declined |= about == "own number"
+            self.by_birth_date &= about != BIRTH_DATE
+            draft.say("okay")
+        elif about == ONE_MORE_THING and "email" in draft.situation.more_things and not self.wants_email:
+            self.wants_email = True
+        elif not yes:
+            self._fail(draft)
 
     def go_on(self, draft: Draft) -> None:
-        if draft.situation.verified:
-            draft.say("verified")
-            draft.close(None if self.serves else "how_can_i_help", follow_up=True)
+        if self._is_done(draft):
+            draft.say("verified" if draft.situation.verified else "thanks")
+            draft.close(None if self.serves else "how_can_i_help", follow_up=draft.situation.verified)
             draft.finish()
         elif self.given:
             self._act(draft)
         elif self.stage == "passed":
-            self._after_code(draft)
+            self._after_check(draft)
         elif self.stage == "code":
-            draft.ask("code", line(self.code_question), CODE)
+            draft.ask("code", line(self.code_question), Expectation(Answer.DIGITS, digits=self.digits))
             self.code_question = "ask_code"
+        elif self.by_birth_date and self.birth_date and self.name and not self._lacks_surname:
+            born, self.birth_date, self.by_birth_date = self.birth_date, None, False
+            draft.do("check_birth_date", name=self.name, born=born)
         elif self.name and self.address and not self._lacks_surname:
             draft.do("send_code", name=self.name, address=self.address)
         else:
             draft.ask(*self._next_question(draft))
+
+    def _is_done(self, draft: Draft) -> bool:
+        return draft.situation.verified or self.job in draft.situation.admitted
 
     @property
     def _lacks_surname(self) -> bool:
@@ -92,10 +120,14 @@ class Verification(Task):
         can = draft.situation
         if self.which_record:
             return "which record", self.which_record, YES_OR_NO
+        if self.name is None and self.by_birth_date and not self.birth_date:
+            return "full name", line("name_and_birth_date"), Expectation()
         if self.name is None:
             return "full name", line("full_name"), _NAME
         if self._lacks_surname:
             return "surname", line("surname"), _NAME
+        if self.by_birth_date:
+            return BIRTH_DATE, line("ask_birth_date"), Expectation(Answer.DATE)
         if can.can_text_own_number and not self.own_number_declined:
             return "own number", line("code_to_this_number"), YES_OR_NO
         if can.can_text:
@@ -109,48 +141,53 @@ class Verification(Task):
     def _act(self, draft: Draft) -> None:
         given, self.given = self.given, {}
         if "code" in given:
-            return draft.do("check_code", code=given["code"])
-        if "spelling" in given:
-            return draft.do("check_spelling", heard=self.name, postcode=self.postcode)
-        if "rang" in given:
-            return draft.do("accept_first_call", name=self.name, postcode=self.postcode)
-        if "new code" in given:
+            return draft.do("check_code", code=given["code"], name=self.name, postcode=self.postcode)
+        if "new code" in given or (self.stage == "passed" and "address" in given):
+            self.address, self.wants_email = given.get("address", self.address), False
             return draft.do("send_code", name=self.name, address=self.address)
         if self.stage == "passed":
-            return draft.do("check_details", name=self.name, postcode=given.get("postcode"))
+            return self._act_after_check(given, draft)
         before = self.name, self.postcode
         self.surname_asked |= self.question is not None and self.question.about == "surname"
         self.address = given.get("address") or (None if self.stage == "code" and "name" not in given else self.address)
         self.name, self.postcode = given.get("name", self.name), given.get("postcode", self.postcode)
+        self.birth_date = given.get("birth date", self.birth_date) if self.by_birth_date else None
         self.stage = "details"
-        if "reference" in given and "address" not in given:
+        if "reference" in given and "address" not in given and not self.birth_date:
             return draft.do("check_reference")
         is_new = (self.name, self.postcode) != before
         return draft.do("check_details", name=self.name, postcode=self.postcode if is_new else None)
 
+    def _act_after_check(self, given: dict[str, str], draft: Draft) -> None:
+        known = {"name": self.name, "postcode": self.postcode}
+        if "spelling" in given:
+            draft.do("check_spelling", **known, last_try=self.misses + 1 >= _MISSES)
+        elif "rang" in given:
+            draft.do("accept_first_call", **known, theirs=given["rang"] == "yes")
+        elif "postcode" in given:
+            draft.do("check_details", name=self.name, postcode=given["postcode"])
+        else:
+            draft.do("check_one_more_thing", **known)
+
     def _take_result(self, outcome: str, draft: Draft) -> None:
-        goes_on_by_itself = draft.situation.verified or (self.name and self.address and not self._lacks_surname)
+        ready = self.name and (self.address or self.birth_date) and not self._lacks_surname
         match outcome:
-            case "noted" | "postcode_checked" if self.stage == "passed":
+            case "noted" | "postcode_checked" | "no_match" if self.stage == "passed":
                 self._miss("no_match", draft)
-            case "noted" | "postcode_checked" if not goes_on_by_itself:
+            case "noted" | "postcode_checked" if not (ready or self._is_done(draft)):
                 draft.say("thanks" if outcome == "noted" else "not_enough")
-            case "sent":
-                self.stage, self.code_question = "code", "code_sent"
-            case "not_a_mobile" | "cannot_email":
-                self.address, self.own_number_declined = None, True
-                draft.say(outcome)
-            case "wrong":
-                self.code_question = "code_wrong"
-            case "lost":
-                self.stage = "details"
-                draft.say("lost_place")
+            case "birth_date_checked" if draft.situation.next_check == "spell":
+                self.stage = "passed"
+            case "birth_date_checked" if not self._is_done(draft):
+                draft.say("not_enough")
             case "passed":
                 self.stage, self.misses = "passed", 0
-                if not draft.situation.verified and (draft.situation.like_name or self._needs_postcode):
+                if not self._is_done(draft) and (draft.situation.next_check or self._needs_postcode):
                     draft.say("thanks")
             case "misspelt":
-                self._miss("not_heard", draft)
+                self.misses = (self.misses + 1) % _MISSES
+                if self.misses:
+                    draft.say("not_heard")
             case "not_opened":
                 draft.say("no_such_reference")
             case "opened":
@@ -158,29 +195,56 @@ class Verification(Task):
                 draft.say("thanks")
                 draft.push(ToolTask(tool=LOOK_UP, words=draft.situation.words, served=True))
 
+    def _take_code_result(self, outcome: str, draft: Draft) -> None:
+        match outcome:
+            case "sent":
+                self.stage, self.code_question = "code", "code_sent" if self.digits == CODE_DIGITS else "long_code_sent"
+            case "not_a_mobile" | "cannot_email":
+                self.address, self.own_number_declined = None, True
+                draft.say(outcome)
+            case "wrong":
+                self.code_question = "code_wrong"
+            case "unchecked":
+                self.stage = "details"
+                draft.say("code_expired")
+            case "lost":
+                self.stage = "details"
+                draft.say("lost_place")
+
     @property
     def _needs_postcode(self) -> bool:
         return "@" in (self.address or "") and self.postcode is None
 
-    def _after_code(self, draft: Draft) -> None:
+    def _after_check(self, draft: Draft) -> None:
         """Only now may the questions depend on who is on file: whoever hears them holds that customer's mobile."""
-        if draft.situation.like_name == "spell":
+        situation = draft.situation
+        if situation.next_check == "spell":
             draft.ask("spelling", line("spell_name"), _SPELLING)
-        elif draft.situation.like_name == "rang":
-            draft.ask("rang", line("did_you_ring", day=draft.situation.first_call_day), YES_OR_NO)
-        elif self._needs_postcode:
+        elif situation.next_check == "rang":
+            draft.ask("rang", line("did_you_ring", day=situation.first_call_day), YES_OR_NO)
+        elif situation.next_check and self.wants_email:
+            draft.ask(ONE_MORE_THING, line("ask_email_for_code"), _SPELLING)
+        elif situation.next_check:
+            draft.ask(ONE_MORE_THING, line("one_more_thing", options=situation.more_things_said), Expectation())
+        elif self._needs_postcode and situation.name_settled:
             draft.ask("last postcode", line("ask_postcode"), _SPELLING)
+        elif self.job and self.address is None:  # It was a date of birth, and a code may yet do.
+            self.stage = "details"
+            draft.say("not_enough")
         else:
             self._fail(draft)
 
     def _miss(self, key: str, draft: Draft) -> None:
-        if draft.situation.verified:
+        if self._is_done(draft):
             return
         self.misses += 1
-        if self.misses > 1:
-            self._fail(draft)
-        else:
+        if self.misses < _MISSES:
             draft.say(key)
+        elif "email" in draft.situation.more_things and not self.wants_email:
+            self.wants_email = True
+            draft.say(key)
+        else:
+            self._fail(draft)
 
     def _fail(self, draft: Draft) -> None:
         draft.say("cannot_verify")

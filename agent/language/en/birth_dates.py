@@ -27,6 +27,10 @@ _HALF_HEARD_DAY = re.compile(rf"\b[23]0 (?:for|fore|to|too|won|ate|sex|tree|free
 _PIECE = re.compile(
     rf"(?P<digits>[0-9]+)(?P<ordinal> ?(?:st|nd|rd|th)\b)?|(?<![a-z]){MONTH}(?![a-z])(?! (?:i|we|be|have|not)\b)"
 )
+_MOST_WORDS = 40
+_LEADS_IN = re.compile(
+    r"(?i)(?:[\s,.;:-]|\b(?:and|i|was|born|on|the|my|date|of|birth|birthday|birthdate|d\.?o\.?b|is|it['’]?s|that['’]?s)\b)+$"
+)
 _CORRECTION = re.compile(r"\b(?:sorry|i meant?|no|actually)\b")
 
 
@@ -46,6 +50,18 @@ def birth_date_in(text: str, today: date, country: str) -> date | None:
         if len(possible := readings - {None}) == 1:
             return possible.pop()
     return None
+
+
+def around_birth_date(text: str, born: date, today: date, country: str) -> tuple[str, str]:
+    """The words before the date, and those after it, without such words as "and I was born on"."""
+    words = text.split()[:_MOST_WORDS]
+
+    def holds(start: int, end: int) -> bool:
+        return birth_date_in(" ".join(words[start:end]), today, country) == born
+
+    start = next((at for at in reversed(range(len(words))) if holds(at, len(words))), 0)
+    end = next((at for at in range(start + 1, len(words)) if holds(start, at)), len(words))
+    return _LEADS_IN.sub("", " ".join(words[:start])), re.sub(r"(?i)^and ", "", " ".join(words[end:]))
 
 
 def _readings(pieces: list[re.Match[str]], month_first: bool) -> list[tuple[str, str, str]]:

@@ -30,13 +30,17 @@ ask_name: Can I take your full name?
 ask_mobile: And your mobile number?
 why_name: It's so that this is filed under you, and we can reach you about it.
 not_a_whole_number: That doesn't sound like a whole number.
+own_name: I need your own name here.
+someone_else: Sorry, I took you for someone else.
 who_is_this: I'm calling you back. Who am I speaking to? Your full name, please.
 
 # Verification
 must_verify: I need to verify that it's you first.
 why_verify: It's so that your details are told to nobody but you.
 which_record: Is this about the {kind} from {day}?
+which_dated_record: Is this about the {kind} made {day}?
 full_name: What's your full name?
+name_and_birth_date: What's your full name, and your date of birth?
 surname: And your surname?
 spell_name: Could you spell your full name?
 code_to_this_number: Shall I text a code to this number?
@@ -49,6 +53,15 @@ code_sent: If those details match our records, a six-digit code is on its way. W
 ask_code: What's the code?
 code_wrong: That code didn't match. Try it again, ask for a new one, or give your name again.
 code_length: I need all six digits. What's the code?
+long_code_sent: >-
+  There have been many tries, so codes are longer for now. If those details match our records, a twelve-digit code has
+  been sent in the last ten minutes. What is it?
+long_code_length: I need all twelve digits. What's the code?
+code_expired: That code can no longer be used.
+one_more_thing: "I need one more thing, to be sure which person you are. Can you give me {options}?"
+your_birth_date: your date of birth
+your_reference: a reference that we gave you
+your_email: your e-mail address
 waiting_for_code: No rush. Give me the code when you have it.
 code_subject: Your verification code
 code_text: Your verification code is {code}. It lasts {minutes} minutes. Tell it to nobody else.

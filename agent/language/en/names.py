@@ -67,6 +67,11 @@ def name_given(text: str, *, asked: bool, loosely: bool = True) -> str | None:
     return _as_name(said["name"]) if said and ("?" not in rest or len(rest.split()) <= 3 or "," in rest) else None
 
 
+def says_own_name(text: str) -> bool:
+    """In so many words, as in "my name is Jo"."""
+    return bool(re.search(r"\bmy (?:full |first )?name(?: is|['’]s|:)", text, re.I))
+
+
 def names_spelled(text: str, heard: str) -> list[str]:
     """The names that a spelling may stand for. It keeps the title of the name that was `heard` before."""
     tokens = spelled_tokens(_LEAD_IN.sub("", _MY_NAME_IS.sub(r"\g<name>", text.strip())).casefold())

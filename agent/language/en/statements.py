@@ -18,6 +18,21 @@ def reference_in(text: str) -> str | None:
     return keys[-1] if keys else None
 
 
+def any_references_in(text: str) -> set[str]:
+    """The keys of the last thing that could be a reference, such as Q 1001, with and without its letters."""
+    written = re.findall(r"(?:\b([A-Za-z]{1,4}) )?\b([A-Za-z_-]*\d[\w-]*)", text)[-1:]
+    keys = {reference_key(each) for before, rest in written for each in (before + rest, rest)}
+    return {key for key in (*keys, *digit_runs(text)[-1:], reference_in(text)) if key}
+
+
+def has_none(text: str) -> bool:
+    """Of what was asked for."""
+    lacks = r"\b(?:don'?t|do not|can'?t|cannot|haven'?t) (?:know|remember|recall|find|have|got)\b|\bno idea\b|\blost\b"
+    return declines(text) or _has(
+        rf"{lacks}|\b(?:none|neither) of\b|\b(?:send|text)\b.*\bcode\b", text.replace("’", "'")
+    )
+
+
 def is_about_a_reference(text: str) -> bool:
     return bool(re.search(r"\bref(?:erence)?\b", text, re.I)) or len(re.findall(r"[A-Za-z]{3,}", text)) < 2
 

@@ -176,6 +176,8 @@ class DeclaredTool(_Section):
     """It has a side effect, so it waits until the caller's turn is over, and never runs twice."""
     verified: bool = True
     """It needs the recall threshold."""
+    confidence: float | None = Field(None, gt=0, le=1)
+    """What it needs in place of the threshold."""
     confirm: bool = False
     """The arguments are read back first."""
     needs_name: bool = False

@@ -40,7 +40,7 @@ def http_tool(declared: HttpTool, place: Place) -> Tool:
         if each.choices_from
     }
     requests = [request, *filter(None, [prepare]), *(each for _, each in choices.values())]
-    if not declared.verified and any("customer_id" in each.placeholders for each in requests):
+    if not (declared.verified or declared.confidence) and any("customer_id" in each.placeholders for each in requests):
         raise (place / "verified").mistake(NEEDS_VERIFYING)
     arguments = _model(declared, place / "arguments", {name for each in requests for name in each.in_path})
     by_status = [
@@ -64,7 +64,9 @@ def http_tool(declared: HttpTool, place: Place) -> Tool:
 def tool_of(
     declared: DeclaredTool, name: str, description: str, arguments: type[BaseModel], call: Call, place: Place
 ) -> Tool:
-    options = declared.model_dump(include={"examples", "writes", "confirm", "verified", "needs_name", "timeout_s"})
+    options = declared.model_dump(
+        include={"examples", "writes", "confirm", "verified", "confidence", "needs_name", "timeout_s"}
+    )
     return Tool(name, description, arguments, call, origin=str(place), **options)
 
 

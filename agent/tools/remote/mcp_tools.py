@@ -137,7 +137,7 @@ class _Listed:
 
         description = self._declared.description or in_words(self._name).capitalize()
         tool = tool_of(self._declared, self._name, description, arguments_model(self._name, {}), call, self.place)
-        return replace(tool, writes=False, confirm=False, verified=False, needs_name=False)
+        return replace(tool, writes=False, confirm=False, verified=False, confidence=None, needs_name=False)
 
     def bound(self, link: McpLink, offers: Mapping[str, Offer]) -> Tool:
         declared, prepare, place = self._declared, self._declared.prepare, self.place
@@ -210,7 +210,7 @@ class _Listed:
     def _filled_of(self, properties: Schema, own: Mapping[str, Any]) -> dict[str, Any]:
         fill = {name: Template(("", ""), (ours,)) for name in properties if (ours := _ALWAYS_FILLED.get(_folded(name)))}
         fill |= {name: each for name, each in self._shared_fill.items() if name in properties} | dict(own)
-        if "customer_id" in names_in(fill) and not self._declared.verified:
+        if "customer_id" in names_in(fill) and not (self._declared.verified or self._declared.confidence):
             raise (self.place / "verified").mistake(NEEDS_VERIFYING)
         identities = {"customerid", *(_folded(name) for name, each in self._shared_fill.items() if _is_identity(each))}
         for name in properties.keys() - fill.keys():

@@ -8,7 +8,7 @@ import { auditTrail } from "./views/audit.js";
 import { conversation } from "./views/conversation.js";
 import { conversations } from "./views/conversations.js";
 import { customer } from "./views/customer.js";
-import { customers, erasureRequests } from "./views/customers.js";
+import { customers, duplicates, erasureRequests } from "./views/customers.js";
 import { keys } from "./views/keys.js";
 import { failedSends, messagesLeft } from "./views/messages.js";
 import { overview } from "./views/overview.js";
@@ -30,6 +30,7 @@ export const SECTIONS = [
     name: "erasure", title: "Erasure requests", shape: "erase", all: erasureRequests,
     queue: ["/customers", { erasure_requested: true }],
   },
+  { name: "duplicates", title: "Duplicates", shape: "tenants", all: duplicates },
   { name: "audit", title: "Audit trail", shape: "clock", all: auditTrail, group: "Manage" },
   { name: "keys", title: "Keys", shape: "key", all: keys },
 ];

@@ -17,6 +17,7 @@ export const EVIDENCE = named({
   one_time_code: "One-time code", consented_link: "Linked device or account", emailed_code: "E-mailed code",
   attested_caller_id: "Attested caller ID", account_handle: "Account handle", caller_id_match: "Caller ID",
   same_device_session: "Same device", name_and_postcode: "Name and postcode",
+  caller_id_and_birth_date: "Caller ID and date of birth",
 });
 const checked = (what) => (detail) => `${what} was ${detail.passed ? "right" : "wrong"}`;
 const EVENTS = named({
@@ -27,6 +28,10 @@ const EVENTS = named({
   code_requested: (detail) => (detail.sent ? "A code was sent" : "A code was asked for, but no customer matched"),
   code_checked: checked("The code"),
   postcode_checked: checked("The postcode"),
+  birth_date_checked: checked("The date of birth"),
+  one_more_thing_checked: checked("The date of birth or reference"),
+  disowned: () => "The person said that they were someone else",
+  kept_apart: () => "Marked as not a duplicate",
   reference_checked: checked("The reference"),
   guardrail: (detail) => `A guardrail stepped in (${detail.rule})`,
   limit_reached: () => "Too many tries",

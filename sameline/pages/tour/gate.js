@@ -11,6 +11,7 @@ const EVIDENCE = {
   account_handle: "Their messaging account",
   caller_id_match: "Caller ID matches a customer",
   same_device_session: "This device is on their file",
+  caller_id_and_birth_date: "Caller ID and date of birth",
   name_and_postcode: "Name and postcode",
 };
 const SHUT = {

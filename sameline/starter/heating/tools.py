@@ -12,6 +12,8 @@ POUNDS_PER_BEDROOM = 150
 QUOTE_DAYS = 30
 SLOTS = {"morning": (time(8), time(11, 59)), "afternoon": (time(12), time(17, 59))}
 SATURDAY, SUNDAY = 5, 6
+SMALL_JOB = 0.7
+"""A caller from the number on file needs only their name and date of birth, and no code."""
 
 Job = Literal["repair", "service"]
 
@@ -128,6 +130,8 @@ async def check_move(ctx: Context, visit: str, when: When) -> str:
     writes=True,
     confirm=True,
     prepare=check_move,
+    confidence=SMALL_JOB,
+    records=["visit"],
 )
 async def move_visit(ctx: Context, visit: Visit, when: Annotated[When, Ask("Which day would suit you better?")]) -> str:
     """Move a visit to another day."""
@@ -152,6 +156,8 @@ async def check_cancelling(ctx: Context, visit: str) -> str:
     writes=True,
     confirm=True,
     prepare=check_cancelling,
+    confidence=SMALL_JOB,
+    records=["visit"],
 )
 async def cancel_visit(ctx: Context, visit: Visit) -> str:
     """Cancel a visit."""

@@ -1,20 +1,46 @@
 """People who share a phone, and most of a name."""
 
+import re
+
 import pytest
 
-from gateway.channel import PHONE, CallerId
+from gateway.channel import PHONE, CallerId, Device
 from memory.admin import erasure
+from memory.admin.export import export_customer
+from memory.customers import duplicates
+from memory.records.store import Record, put_record
 from tests.support import messages
-from tests.support.firm import MOBILE, NAME, QUOTE, secrets_in, signed_in
+from tests.support.firm import EMAIL, MOBILE, NAME, POSTCODE, QUOTE, REFERENCE, TOOLS, secrets_in, signed_in
 
 LIKE_NAMES = [("Mario Rossi", "Maria Rossi"), ("Paul Jones", "Paula Jones"), ("Tim Baker", "Tom Baker")]
 PARTS = [("Jean-Pierre Martin", "Jean-Paul Martin"), ("Mr Patel", "Mrs Patel"), ("Al Wood Jr", "Al Wood")]
+LAPTOP = Device("laptop-0123456789abcdef")
+CANCELLING = (
+    TOOLS
+    + '''
+from typing import Annotated
+from sameline import Choices
+
+async def quotes(ctx: Context) -> dict[str, str]:
+    return {each.reference: each.summary for each in await ctx.records.list("quote")}
+
+@tool(examples=["Cancel my quote", "I want to withdraw the quote"], confirm=True)
+async def cancel(ctx: Context, quote: Annotated[str, Choices(quotes)]) -> str:
+    """Cancel a quote."""
+    await ctx.records.update(quote, fields={"status": "cancelled"})
+    return "It is cancelled."
+'''
+)
 
 
 async def ring(firm, name):
     async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
         await call.say("Do you deliver?", "I'd like a quote for an oak door", name, "Yes")
     return call
+
+
+def reference_in(talk):
+    return re.findall(r"\d{4}-\d{4}", str(talk.heard))[-1]
 
 
 async def forget(firm, customer="c1"):
@@ -35,7 +61,7 @@ async def test_a_like_name_with_the_code_is_told_nothing_of_a_first_time_caller(
     assert await firm.column("SELECT proved FROM identifiers") == [False] * 3
 
 
-async def test_a_typed_name_that_is_not_the_whole_name_gets_no_code(make_firm):
+async def test_a_typed_name_that_is_not_the_whole_name_is_not_verified_by_a_code(make_firm):
     firm = await make_firm()
     for on_file, given in LIKE_NAMES + PARTS:
         number = f"+4477009002{len(await firm.column('SELECT id FROM customers')):02}"
@@ -78,12 +104,24 @@ async def test_a_call_under_a_like_name_is_the_customers_only_once_they_say_so(f
     assert len(await firm.column("SELECT id FROM customers")) == (1 if theirs else 2)
 
 
-async def test_a_newcomers_code_does_not_lock_out_the_customer_on_file(firm):
-    await ring(firm, "Frank Other")
+async def test_a_newcomer_to_a_number_gets_in_and_does_not_lock_out_the_customer_on_file(firm):
+    reference = reference_in(await ring(firm, "Frank Other"))
+    for _ in range(2):
+        async with firm.talk() as frank:
+            await frank.say("What was my quote?")
+            assert "one more thing" in await frank.verify("Frank Other")
+            assert "£400" in await frank.say(reference)
+        assert secrets_in(frank.heard) == []
+        async with firm.talk() as owner:
+            assert messages.VERIFIED in await owner.verify()
+
+
+async def test_a_numbers_next_owner_with_nothing_else_on_file_needs_only_the_code(firm):
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        await call.say("My name is Frank Other", "Do you deliver?")
     async with firm.talk() as frank:
-        assert await frank.verify("Frank Other") == messages.CANNOT_VERIFY
-    async with firm.talk() as owner:
-        assert messages.VERIFIED in await owner.verify()
+        assert messages.VERIFIED in await frank.verify("Frank Other")
+    assert secrets_in(frank.heard) == []
 
 
 async def test_forgetting_a_customer_leaves_the_calls_that_others_made_from_their_phone(firm):
@@ -106,3 +144,183 @@ async def test_forgetting_reaches_a_chat_that_they_held_unsigned_under_their_own
         await talk.say("Do you deliver?", "I'd like a quote for an oak door", NAME, MOBILE, "Yes")
     await forget(firm)
     assert await firm.column("SELECT id FROM conversations UNION ALL SELECT id FROM episodes") == []
+
+
+@pytest.mark.parametrize("thing", ["I was born on the 3rd of May 1980", "03/05/1980", f"It's {REFERENCE}", EMAIL, "No"])
+async def test_each_of_a_couple_with_one_mobile_gets_in_with_one_more_thing(make_firm, thing):
+    firm = await make_firm()
+    await firm.add(birth_date="1980-05-03")
+    await firm.add("c2", name="John Fictional", email=None, birth_date="1979-01-20", history=False)
+    async with firm.talk() as jane:
+        await jane.say("What was my quote?")
+        assert "your date of birth, a reference that we gave you or your e-mail" in await jane.verify()
+        assert messages.NO_MATCH in await jane.say("20 January 1979")
+        assert not secrets_in(jane.heard)
+        if await jane.say(thing) == messages.ASK_EMAIL_FOR_CODE:
+            await jane.say(EMAIL)
+        assert QUOTE in (jane.heard[-1] if thing not in (EMAIL, "No") else await jane.say(await firm.code()))
+    async with firm.talk() as john:
+        await john.verify("John Fictional")
+        assert messages.NO_MATCH in await john.say(REFERENCE)
+        assert messages.VERIFIED in await john.say("20/1/79")
+        assert messages.NO_RECORDS in await john.say("What was my quote?")
+
+
+async def test_a_shared_mailbox_is_no_second_thing_and_needs_one_itself(firm):
+    await firm.add("c2", name="John Fictional", history=False)
+    async with firm.talk() as talk:
+        await talk.verify()
+        await talk.say(EMAIL)
+        assert "one more thing" in await talk.say(await firm.code())
+        assert (await talk.gate())["confidence"] == 0.55
+        assert messages.VERIFIED in await talk.say(REFERENCE)
+    async with firm.talk() as talk:
+        assert "one more thing" in await talk.verify(address=EMAIL)
+        assert messages.ASK_POSTCODE in await talk.say(REFERENCE)
+        assert messages.VERIFIED in await talk.say(POSTCODE)
+
+
+@pytest.mark.parametrize("on_file", ["Mr J Smith", "SMITH, J.", "Mr & Mrs Smith", "John Paul Smith", "John Smith Jr"])
+async def test_a_name_as_a_list_holds_it_gets_a_code_and_then_takes_one_more_thing(make_firm, on_file):
+    firm = await make_firm()
+    await firm.add(name=on_file, birth_date="1960-02-01")
+    for born, theirs in (("9 June 1991", False), ("1 Feb 1960", True)):
+        async with firm.talk() as talk:
+            await talk.say("What was my quote?")
+            assert "your date of birth or a reference" in await talk.verify("John Smith")
+            assert (QUOTE in await talk.say(born)) == theirs
+
+
+async def test_a_joint_account_is_either_persons_and_not_their_childs(make_firm):
+    firm = await make_firm()
+    await firm.add(name="Ann & Bob Wood")
+    for name, theirs in (("Bob Wood", True), ("Ann Wood", True), ("Tom Wood", False)):
+        async with firm.talk() as talk:
+            assert (messages.VERIFIED in await talk.verify(name)) == theirs
+
+
+async def test_a_name_heard_as_exactly_a_housemates_is_spelled(make_firm):
+    firm = await make_firm()
+    await firm.add(name="Mario Rossi")
+    await ring(firm, "Maria Rossi")
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        await call.say("What did we discuss?", "Mario Rossi", "Yes")
+        assert messages.SPELL_NAME in await call.say(await firm.code())
+        assert "one more thing" in await call.say("M A R I A, R O S S I")
+    assert not secrets_in(call.heard)
+
+
+async def test_what_a_customer_booked_unsigned_is_theirs_to_find_export_and_forget(firm):
+    async with firm.talk(LAPTOP) as talk:
+        await talk.say("I'd like a quote for an oak door", NAME, MOBILE, "Yes")
+    assert not secrets_in(talk.heard)
+    assert await firm.column("SELECT id FROM customers") == ["c1"]
+    async with firm.talk() as later:
+        await later.say("What was my quote?")
+        assert reference_in(talk) in await later.verify()
+    await forget(firm)
+    assert await firm.column("SELECT id FROM customers UNION ALL SELECT reference FROM records") == []
+
+
+@pytest.mark.parametrize("then", ["yes", "no", "forget"])
+async def test_what_was_done_before_they_were_on_file_is_theirs_once_they_say_so(make_firm, then):
+    firm = await make_firm(tools=CANCELLING)
+    reference = reference_in(await ring(firm, NAME))
+    await firm.add(history=False)
+    async with firm.memory.transaction() as tx:
+        assert reference in str(await export_customer(tx, "c1", for_customer=True))
+        [pair] = duplicates.likely_duplicates(await duplicates.sharing_pairs(tx))
+        assert (pair["customer_id"], pair["provisional"]) == ("c1", True)
+    if then == "forget":
+        await forget(firm)
+        assert await firm.column("SELECT id FROM customers UNION ALL SELECT id FROM conversations") == []
+        return
+    async with firm.talk(signed_in()) as talk:
+        assert (await talk.say("Cancel my quote")).endswith("Was that you?")
+        assert ("£400" in await talk.say(then)) == (then == "yes")
+    assert len(await firm.column("SELECT id FROM customers")) == (1 if then == "yes" else 2)
+    async with firm.memory.transaction() as tx:
+        assert await duplicates.sharing_pairs(tx) == []
+        assert (reference in str(await export_customer(tx, "c1"))) == (then == "yes")
+
+
+async def test_giving_a_name_with_two_numbers_does_not_catch_what_its_owner_does_next(make_firm):
+    firm, others = await make_firm(), "+447700900999"
+    async with firm.talk(CallerId(others), channel=PHONE) as call:
+        await call.say(f"My name is {NAME} and my mobile is {MOBILE}", "Never mind", "I'd like a quote for a pine door")
+    reference = reference_in(await ring(firm, NAME))
+    async with firm.talk() as talk:
+        await talk.say("What was my quote?")
+        assert "pine" in await talk.verify(address=others)
+        await talk.say("Yes", "What did we discuss?", "Yes")
+    assert reference not in str(talk.heard)
+    async with firm.talk() as owner:
+        await owner.say("What was my quote?")
+        assert reference in await owner.verify()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "I'm not Jane",
+        "this isn't mrs fictional",
+        "Hi, my name is John Fictional",
+        "It's her husband actually",
+        "Who is Jane?",
+        "I'm using Jane's laptop. What was my quote?",
+    ],
+)
+async def test_someone_else_on_a_linked_device_shuts_the_gate_and_is_served_as_themselves(firm, words):
+    await firm.add("c2", name="John Fictional", phone="+447700900456", email=None, history=False)
+    async with firm.talk(LAPTOP) as talk:
+        await talk.verify()
+        await talk.say("Yes")
+    async with firm.talk(LAPTOP) as talk:
+        await talk.say("What was my quote?")
+        assert (await talk.say(words)).startswith(messages.SOMEONE_ELSE)
+        assert messages.MUST_VERIFY in await talk.say("Never mind", "What was my quote?")
+        assert messages.NO_RECORDS in await talk.verify("John Fictional", "+447700900456")
+        assert not secrets_in(talk.heard[2:], [line for line in talk.chat.transcript if line.by == "agent"])
+    async with firm.talk(signed_in("c2"), resume=talk.id) as john, firm.talk(LAPTOP) as again:
+        assert john.id == talk.id
+        assert not {"zebrawood", REFERENCE} & set(secrets_in(john.chat.transcript, again.heard))
+        assert "Jane" not in again.heard[0]
+    async with firm.memory.transaction() as tx:
+        assert "zebrawood" not in str(await export_customer(tx, "c2"))
+
+
+async def test_a_customer_who_speaks_of_others_stays_verified(firm):
+    async with firm.talk(signed_in()) as talk:
+        await talk.say(
+            *("My name is Jane", "Hello, I'm Jane Fictional", "This is Worcester Bosch", "I'm not sure"),
+            *("It's for my son, his name is Tom Fictional", "My husband isn't here", "It's not Jane's fault"),
+        )
+        assert (await talk.gate())["open"]
+        await talk.say("My name is Janey Bloggs", "What was my quote?")
+        assert QUOTE in await talk.say(NAME)
+
+
+async def test_a_parent_who_books_for_a_child_is_asked_their_own_name(firm):
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        await call.say("I'd like a quote for an oak door")
+        assert (await call.say("It's for my son, Tom Fictional")).startswith(messages.OWN_NAME)
+        assert "£400" in await call.say("Jane Fictional, but it's for my son Tom")
+    assert await firm.column("SELECT DISTINCT customer_id FROM records") == ["c1"]
+
+
+async def test_a_corrected_name_takes_the_conversation_off_the_first_ones_file(firm):
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        await call.say(f"My name is {NAME}")
+        await firm.log(call.id)
+        await call.say("Sorry, my name is John Fictional", "I'd like a quote for an oak door")
+    assert await firm.column("SELECT reference FROM records WHERE customer_id = 'c1'") == [REFERENCE]
+
+
+async def test_the_verifying_question_does_not_misdate_a_booking_and_a_no_lets_the_request_go_on(firm):
+    async with firm.memory.transaction() as tx:
+        booked = Record("A-1", "appointment", "A fitting on Wednesday", firm.memory.now())
+        await put_record(tx, "c1", booked, random_reference=False)
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        assert "the appointment made today" in await call.say("When is my appointment?")
+        await call.say("No", NAME, "Yes")
+        assert "A fitting on Wednesday" in await call.say(await firm.code())

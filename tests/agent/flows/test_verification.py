@@ -93,12 +93,12 @@ async def test_a_housemate_who_holds_the_mobile_is_sent_no_code(firm):
     assert await firm.code() is None
 
 
-async def test_a_number_proved_for_two_or_a_landline_opens_nothing(firm):
+async def test_a_number_proved_for_two_or_a_landline_opens_nothing_by_itself(firm):
     await firm.add("c2", name="John Fictional", email=None, history=False)
     await firm.add("c3", name="Lana Line", phone=LANDLINE, email=None, history=False)
     async with firm.talk() as talk:
         await talk.say("What was my quote?")
-        assert await talk.verify() == messages.CANNOT_VERIFY
+        assert "one more thing" in await talk.verify()
         assert (await talk.gate())["confidence"] == 0.55
     async with firm.talk(CallerId(LANDLINE, attested=True), channel=PHONE) as talk:
         assert messages.NOT_A_MOBILE in await talk.say("What did we discuss?", "Lana Line", LANDLINE)
@@ -114,21 +114,41 @@ async def test_a_code_works_once_and_only_where_it_was_asked_for(firm):
         assert messages.VERIFIED in await first.say(code)
 
 
-async def test_no_new_conversation_or_new_code_resets_the_count_of_guesses(firm):
-    for guesses in (3, 2):
+async def test_a_stranger_can_neither_go_on_guessing_short_codes_nor_lock_the_owner_out(firm):
+    async with firm.talk(source="192.0.2.1") as owner:
+        await owner.say("Verify me", NAME, MOBILE)
+        short = await firm.code()
+        for source, guesses in (("192.0.2.2", 5), ("192.0.2.3", 3)):
+            async with firm.talk(source=source) as stranger:
+                await stranger.say("Verify me", NAME, MOBILE)
+                wrong = f"{(int(await firm.code()) + 1) % 10**6:06}"
+                assert await stranger.say(*[wrong] * guesses) == messages.CODE_WRONG
+        assert await owner.say(short) == f"{messages.CODE_EXPIRED} {messages.LONG_CODE_SENT}"
+        long = await firm.code()
+        for name in (NAME, "Kit Stranger"):
+            async with firm.talk() as stranger:
+                assert await stranger.say("Verify me", name, MOBILE) == messages.LONG_CODE_SENT
+                assert await stranger.say(long[:6]) == messages.LONG_CODE_LENGTH
+                assert await stranger.say("1" * 12) == messages.CODE_WRONG
+        assert await firm.code() is None
+        assert messages.VERIFIED in await owner.say(f"{long[:4]} {long[4:8]} {long[8:]}")
+    assert long not in str(await firm.log(owner.id))
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        assert await call.say("Verify me", NAME, "Yes") == messages.CODE_SENT
+        assert messages.VERIFIED in await call.say(await firm.code())
+
+
+async def test_a_flood_of_texts_is_bounded_and_the_last_one_lets_the_owner_in(firm):
+    for _ in range(3):
         async with firm.talk() as talk:
-            await talk.say("Verify me", NAME, MOBILE)
-            wrong = f"{(int(await firm.code()) + 1) % 10**6:06}"
-            assert await talk.say(*[wrong] * guesses) == messages.CODE_WRONG
-    async with firm.talk() as talk:
-        await talk.say("Verify me")
-        assert await talk.verify() == messages.TOO_MANY_TRIES
+            assert await talk.say("Verify me", NAME, MOBILE, *["Send a new code"] * 8) == messages.TOO_MANY_TRIES
+    await firm.served.notifier.close()
+    assert len(firm.sent) == 9
+    async with firm.talk() as owner:
+        assert messages.VERIFIED in await owner.verify()
 
 
-async def test_sends_are_limited_for_a_customer_and_for_a_source(firm):
-    async with firm.talk() as talk:
-        assert await talk.say("Verify me", NAME, MOBILE, *["Send a new code"] * 5) == messages.TOO_MANY_TRIES
-    assert len(firm.sent) == 5
+async def test_sends_are_limited_for_a_source(firm):
     replies = []
     for number in range(200, 231):
         chat = firm.talk(source="192.0.2.1")
@@ -192,21 +212,21 @@ async def test_a_device_that_was_only_signed_in_on_opens_nothing(firm):
     assert not secrets_in(talk.heard)
 
 
-async def test_a_login_on_someone_elses_linked_device_shuts_the_gate(firm):
+async def test_a_login_on_someone_elses_linked_device_is_served_as_its_own_customer(firm):
     await firm.add("c2", name="Other Person", phone=None, email=None, history=False)
     async with firm.talk(LAPTOP) as talk:
         await talk.verify()
         await talk.say("Yes")
     async with firm.talk(LAPTOP, signed_in("c2")) as talk:
-        await talk.say("What was my quote?")
-        assert (await talk.gate())["reason"] == "conflict"
+        assert messages.NO_RECORDS in await talk.say("What was my quote?")
+        assert (await talk.gate())["customer_id"] == "c2"
     assert not secrets_in(talk.heard)
 
 
 async def test_claiming_an_address_or_a_number_neither_opens_nor_changes_that_profile(firm):
     profile = "SELECT to_jsonb(c) - 'revision' FROM customers c WHERE id = 'c1' UNION ALL " + " UNION ALL ".join(
-        f"SELECT to_jsonb(t) FROM {table} t WHERE customer_id = 'c1'"
-        for table in ("identifiers", "records", "consents", "conversations")
+        f"SELECT to_jsonb(t) FROM {table} t WHERE customer_id = 'c1' AND {which}"
+        for table, which in (("identifiers", "true"), ("records", "channel IS NULL"), ("consents", "true"))
     )
     before = sorted(map(str, await firm.column(profile)))
     async with firm.talk(LAPTOP) as talk:
@@ -214,3 +234,4 @@ async def test_claiming_an_address_or_a_number_neither_opens_nor_changes_that_pr
         await talk.say(f"My e-mail is {EMAIL}", "Change my mobile number to 07700 900456", "Yes", "Forget me", "Yes")
     assert not secrets_in(talk.heard)
     assert sorted(map(str, await firm.column(profile))) == before
+    assert await firm.column("SELECT confirmed FROM conversations") == [False]

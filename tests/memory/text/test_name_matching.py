@@ -1,6 +1,6 @@
 import pytest
 
-from memory.text.name_matching import could_be_name, is_name
+from memory.text.name_matching import could_be_name, fits_name, is_name, sounds_the_same
 
 
 @pytest.mark.parametrize(
@@ -65,3 +65,33 @@ def test_a_misheard_name_is_a_reason_to_ask_and_no_more(heard, stored):
 @pytest.mark.parametrize("heard", ["Tom Smith", "John Smith", "Jane Walker", "Mr Jane Smith"])
 def test_another_name_is_not_even_that(heard):
     assert not could_be_name(heard, "Mrs Jane Smith")
+
+
+@pytest.mark.parametrize(
+    ("given", "stored", "whole", "fits"),
+    [
+        ("Bob Wood", "Ann & Bob Wood", True, True),
+        ("Ann Wood", "Wood, Ann and Bob", True, True),
+        ("Ann Lee", "Ann Lee & Bob Wood", True, True),
+        ("Ann Wood", "Ann Lee & Bob Wood", False, False),
+        ("Mrs Wood", "Mr & Mrs Wood", True, True),
+        ("Bob Wood", "Mr and Mrs Wood", False, True),
+        ("Tom Wood", "Ann & Bob Wood", False, False),
+        ("John Smith", "Mr J Smith", False, True),
+        ("John Smith", "SMITH, J.P.", False, True),
+        ("Mrs Jane Smith", "Mr J Smith", False, False),
+        ("Kate Smith", "Mr J Smith", False, False),
+        ("John Smith Sr", "John Smith Jr", False, False),
+        ("Jean-Paul Martin", "Jean-Pierre Martin", False, False),
+        ("Paul Jones", "Paula Jones", False, False),
+        ("Smith", "Mr J Smith", False, False),
+    ],
+)
+def test_names_as_lists_hold_them(given, stored, whole, fits):
+    assert (is_name(given, stored), fits_name(given, stored)) == (whole, fits)
+
+
+def test_only_names_that_no_ear_could_tell_apart_sound_the_same():
+    assert sounds_the_same("Jayne Smyth", "Jane Smith")
+    assert sounds_the_same("Jon Clark", "John Clarck")
+    assert not any(sounds_the_same(*pair) for pair in (("Maria Rossi", "Mario Rossi"), ("Paul Lee", "Paula Lee")))

@@ -1,7 +1,7 @@
 // Finding customers, and the queue of those who asked to be forgotten.
 
 import { path } from "../api.js";
-import { ask } from "../dialogs.js";
+import { ask, asking } from "../dialogs.js";
 import { h } from "../dom.js";
 import { byOffset, listing } from "../listing.js";
 import { badge, button, empty, heading, searchBox, table } from "../parts.js";
@@ -41,6 +41,37 @@ export async function customers(page) {
   });
   await list.restart();
   return [heading("Customers", null, add), h(".filters", { role: "search" }, search), h(".card", list.element)];
+}
+
+export async function duplicates(page) {
+  const acts = ({ customer_id, duplicate_id }) => [
+    button("Two people", async () => {
+      await page.api.delete(path`/customers/${customer_id}/duplicates/${duplicate_id}`);
+      page.reload();
+    }, "small"),
+    asking(page, "Merge", () => ({
+      title: "Merge these two?",
+      body: h("p", "Whoever can verify as either will see the records and memory of both. You can undo it."),
+      confirm: "Merge",
+      work: () => page.api.put(path`/customers/${customer_id}/merged/${duplicate_id}`),
+    }), "small"),
+  ];
+  const columns = [
+    ["Customer", ({ customer_id, name }) => nameCell(page, { id: customer_id, name }), "main"],
+    ["May also be", (each) => [
+      nameCell(page, { id: each.duplicate_id, name: each.duplicate_name }), each.provisional && badge("Provisional"),
+    ]],
+    ["Both have", ({ shared }) => shared],
+    ["Action", acts, "acts"],
+  ];
+  const list = listing(
+    byOffset(page.api, "/duplicates", () => ({})),
+    (items) => table(columns, items),
+    () => empty("No duplicates were found"),
+  );
+  await list.restart();
+  const note = "These customers share a number or an address, and their names fit. Housemates can look like this too.";
+  return [heading("Duplicates", note), h(".card", list.element)];
 }
 
 export async function erasureRequests(page) {
