@@ -7,6 +7,7 @@ and is sent at most once in its life, so whoever holds the phone always has one 
 import hashlib
 import hmac
 import secrets
+import string
 from dataclasses import dataclass
 
 from memory.customers import attempt_limits
@@ -49,8 +50,10 @@ class Codes:
 
     async def issue(self, challenge: Challenge) -> str | None:
         """The code to send. None if a long one has been sent, and is still good."""
-        code, redis = f"{secrets.randbelow(10**challenge.digits):0{challenge.digits}}", self._memory.stores.redis
-        once = challenge.digits == LONG_CODE_DIGITS
+        redis, once = self._memory.stores.redis, challenge.digits == LONG_CODE_DIGITS
+        # No payment card begins with 7, 8 or 9, so a long code is never masked as part of one.
+        first = secrets.choice("789" if once else string.digits)
+        code = first + "".join(secrets.choice(string.digits) for _ in range(challenge.digits - 1))
         stored = _digest(secrets.token_hex(16) if once else self._salt, code)
         with redis_faults():
             kept = await redis.set(self._key(challenge), stored if once else stored[32:], ex=CODE_LIFE_S, nx=once)

@@ -13,8 +13,12 @@ import pytest
 from typer.testing import CliRunner
 
 from gateway.admission.customer_jwt import sign_session
+from memory.customers import duplicates
 from memory.stores.embedded import using
 from memory.stores.embedded_postgres import EmbeddedPostgres
+from memory.stores.migrations.upgrade import migrating
+from memory.stores.opening import open_stores
+from memory.stores.settings import StoreSettings
 from sameline.cli.main import app
 from sameline.data_folder import DataFolder
 from sameline.server import wiring
@@ -100,6 +104,24 @@ async def test_all_is_there_and_pending_work_goes_out(folder: Path, kind, tmp_pa
         assert differences(known["answers"], answers, moved) == []
         await check_pending_work(known, http, webhook, hubspot, moved)
         await check_ways_in(known, url, http, webhook)
+
+
+async def test_a_duplicate_that_format_1_made_is_provisional_and_is_offered_for_merging(tmp_path):
+    def store_and_migrate(url):
+        with migrating(url) as (owner, migrate):
+            migrate("0007")
+            owner.execute(
+                """INSERT INTO customers (tenant, id, name) VALUES ('cafe', 'c_0123456789abcdef', 'Odile Fictional'),
+                       ('cafe', 'c_fedcba9876543210', 'Odile Fictional');
+                   INSERT INTO identifiers (tenant, customer_id, kind, value, proved)
+                   SELECT tenant, id, 'phone', '+447700900123', id LIKE 'c_f%' FROM customers"""
+            )
+
+    async with using(EmbeddedPostgres(tmp_path)) as url:
+        await asyncio.to_thread(store_and_migrate, url)
+        async with open_stores(tmp_path, StoreSettings()) as stores, stores.database.tenant("cafe") as tx:
+            [pair] = duplicates.likely_duplicates(await duplicates.sharing_pairs(tx))
+            assert await duplicates.provisional_duplicates(tx, pair["customer_id"]) == ["c_0123456789abcdef"]
 
 
 async def check_pending_work(known, http, webhook, hubspot, moved):

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 
 import pytest
+from psycopg.errors import LockNotAvailable
 
 from agent.reply import End, Transfer
 from gateway.callbacks import CallRequest, call_customer
@@ -156,7 +157,14 @@ async def test_a_slow_memory_write_never_stalls_a_voice_turn(make_line):
     async with call(firm, signed_in()) as caller:
         await until(lambda: caller.say("Do you deliver?"))
         async with firm.memory.transaction() as tx:
-            await tx.execute("LOCK turns, episodes, facts, conversations")
+
+            async def locked():
+                """All at once or not at all, since waiting for one while holding another could deadlock."""
+                with suppress(LockNotAvailable):
+                    async with tx.transaction():
+                        return await tx.execute("LOCK turns, episodes, facts, conversations NOWAIT")
+
+            await until(locked)
             assert await caller.say("I prefer morning appointments.", "Do you deliver?") == "We deliver in Leeds."
     assert len((await firm.log(caller.dialogue.id))["turns"]) == 4
 
@@ -225,6 +233,17 @@ async def test_a_callback_counts_once_whoever_answers_gives_the_name(make_line, 
         assert ("zebrawood" in await caller.say(name)) == verified
         firm.ahead = timedelta(minutes=31)
         assert not secrets_in(await caller.say("What was my quote?"))
+
+
+async def test_a_callback_to_a_landline_counts_with_one_more_thing(make_line):
+    firm, dialer = await make_line(), Dialer()
+    await firm.add(phone="+441134960123", birth_date="1980-05-03")
+    await call_customer(firm.served, dialer, CallRequest(customer_id="c1", reason="Your zebrawood is in."))
+    async with call(firm, arrival=dialer[0][1]) as caller:
+        await asyncio.sleep(0.3)
+        assert "your date of birth" in await caller.say(NAME)
+        assert not secrets_in(await caller.say("The fourth of May 1980"))
+        assert (await caller.say("The third of May 1980")).startswith(f"{messages.VERIFIED} Your zebrawood is in.")
 
 
 async def test_outbound_calls_go_only_to_stored_numbers_in_allowed_countries_and_not_too_often(make_line):

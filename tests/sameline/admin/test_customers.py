@@ -171,7 +171,7 @@ async def test_an_undone_merge_leaves_two_customers_who_can_be_forgotten_apart(n
 
 async def test_a_merge_moves_every_table_that_hangs_off_a_customer(north):
     children = "SELECT conrelid::regclass::text FROM pg_constraint WHERE confrelid = 'customers'::regclass"
-    assert set(await north.business.column(children)) == set(_KEYS)
+    assert set(await north.business.column(children)) == {*_KEYS, "distinct_customers"}  # That one only hides offers.
     pointing = "SELECT table_name::text FROM information_schema.columns WHERE column_name = 'candidates'"
     assert set(await north.business.column(pointing)) == set(_POINTING)
 

@@ -80,6 +80,21 @@ async def test_a_key_is_made_signs_in_by_its_link_and_is_signed_out_once_revoked
     await expect(desk.get_by_role("alert")).to_contain_text("no longer accepted")
 
 
+async def test_duplicates_are_offered_until_they_are_merged_or_kept_apart(north, console):
+    for customer, name in (("c1", "Maya Ellison"), ("c2", "MAYA ELLISON"), ("c3", "Theo Ellison")):
+        await north.customer(customer, name=name, phone="07700 900123")
+    for customer in ("c4", "c5"):
+        await north.customer(customer, name="Ida Marsh", email="ida@example.com")
+    page = await console("north/duplicates")
+    await expect(page.get_by_role("button", name="Merge")).to_have_count(2)
+    await press(page.get_by_role("row").filter(has_text="Ida"), "Two people")
+    await expect(page.get_by_role("button", name="Merge")).to_have_count(1)
+    await press(page, "Merge")
+    await confirm(page, "Merge")
+    await expect(page.get_by_role("main")).to_contain_text("No duplicates were found")
+    assert sorted(await north.ids("/customers")) == ["c1", "c3", "c4", "c5"]
+
+
 async def test_markup_stays_text_on_every_page_and_no_page_is_wider_than_a_phone(north, console):
     odd_id = "<b id=planted>/&"
     odd = f"/customers/{quote(odd_id, safe='')}"
