@@ -1,13 +1,14 @@
 """Noticing that the person is not the customer whom the gate has opened for."""
 
 import re
+from collections.abc import Sequence
 
 from agent.dialogue.effects import Close
 from agent.dialogue.tasks.offer import ModelQuestion
 from agent.dialogue.tasks.tool import ToolTask
 from agent.flows.introduction import note_introduction
 from agent.language.en.names import name_given, says_own_name
-from agent.language.en.someone_else import own_part, says_not_to_be
+from agent.language.en.someone_else import name_introduced, own_part, says_not_to_be
 from agent.turn_context import Commands, TurnContext
 from memory.live.identity import ClaimedName
 from memory.text.name_matching import could_be_name, is_name, sounds_the_same
@@ -21,14 +22,17 @@ async def note_someone_else(context: TurnContext) -> bool:
     identity.decide()
     if (pack := identity.packs.get(identity.opened_for or identity.job_for or "")) is None:
         return False
-    name = _own_name(context, pack.name) if pack.name else None
-    theirs = name and (is_name(name, pack.name) or ClaimedName(name, False).may_be(pack.name, heard=False))
+    words = re.findall(r"[^\W\d_]+", pack.name or "")
+    name = _own_name(context, words) if words else None
+    # On file as "Mr J Smith", he may well say "I'm John".
+    forms = [name, f"{name} {words[-1]}"] if name and " " not in name else [name] if name else []
+    theirs = any(is_name(each, pack.name) or ClaimedName(each, False).may_be(pack.name, heard=False) for each in forms)
     # A name that has been checked in this conversation may well be misheard when it is said again.
     checked = pack.customer_id in identity.named and (conversation.spoken or pack.name_heard)
     misheard = name and (
         could_be_name(name, pack.name) if checked else conversation.spoken and sounds_the_same(name, pack.name)
     )
-    if not says_not_to_be(context.text, re.findall(r"[^\W\d_]+", pack.name or "")) and (not name or theirs or misheard):
+    if not says_not_to_be(context.text, words) and (not name or theirs or misheard):
         return False
     await context.commit()
     identity.disown(pack.customer_id)
@@ -47,16 +51,14 @@ async def after_someone_else(context: TurnContext) -> Commands:
     return [Close("how_can_i_help")] if only_says_who or re.match(r"\W*who\b", text, re.I) else []
 
 
-def _own_name(context: TurnContext, on_file: str) -> str | None:
-    """ "This is Worcester Bosch" and "I'm Gas Safe" are no names, so those count only with the customer's surname."""
-    name = name_given(own_part(context.text), asked=False, loosely=False)
-    if name is None or says_own_name(context.text):
+def _own_name(context: TurnContext, on_file: Sequence[str]) -> str | None:
+    """While a tool or a model waits for an answer, "it's Tom" is likelier to be that."""
+    text = own_part(context.text)
+    name = name_given(text, asked=False, loosely=False)
+    if says_own_name(text):
         return name
-    answering = isinstance(context.state.top, ToolTask | ModelQuestion)
-    housemate = name.split()[-1].casefold() in re.findall(r"[^\W\d_]+", on_file.casefold())
-    introduces = re.search(
-        rf"\b(?:i['’]?m|i am) {re.escape(name)}\s*(?:[,.!]|$|and\b)|{re.escape(name)},? (?:here|speaking)",
-        context.text,
-        re.I,
-    )
-    return name if not answering and (housemate or introduces) else None
+    if isinstance(context.state.top, ToolTask | ModelQuestion) and not re.search(r"\bi(?:['’]?m| am)\b", text, re.I):
+        return None
+    # "This is Worcester Bosch" is written like a name too, so that wording needs more.
+    plainly = name and re.search(rf"\bi(?:['’]?m| am) {re.escape(name)}\s*(?:[,.!]|$|and\b)", text, re.I)
+    return name if plainly else name_introduced(text, on_file[-1:])

@@ -184,13 +184,14 @@ def _after_the_code(about: str, heard: Heard) -> list[Command]:
 
 def _one_more_thing(heard: Heard) -> list[Command]:
     text = heard.text
-    if sentence_form.is_question(text) and not digits_in(text):
-        return []
     if birth_date_in(text, heard.today, heard.country) or len(digits_in(text)) > 1:
         return [SetValue("thing", "")]
-    if re.search(r"\be-?mail", text, re.IGNORECASE) and not statements.declines(text):
+    if re.search(r"\be-?mail", text, re.IGNORECASE) and not (
+        statements.declines(text) or text.lower().startswith("why")
+    ):
         return [SetValue("wants email", "")]
-    return [Deny()] if statements.gives_up(text) or statements.has_none(text) else []
+    lacks = statements.gives_up(text) or statements.has_none(text)
+    return [Deny()] if lacks and not sentence_form.is_question(text) else []
 
 
 def _contact(heard: Heard, for_phone: str, for_email: str) -> list[Command]:

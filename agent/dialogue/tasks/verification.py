@@ -38,8 +38,8 @@ class Verification(Task):
     birth_date: str | None = None
     surname_asked: bool = False
     own_number_declined: bool = False
-    wants_email: bool = False
-    """For a second code."""
+    only: Literal["birth_date", "email"] | None = None
+    """The one more thing that is asked for by itself, since they had none of those offered or asked for this."""
     misses: int = 0
     """At a question that follows the code."""
     given: dict[str, str] = {}
@@ -64,7 +64,7 @@ class Verification(Task):
             case SetValue("another's name"):
                 draft.say("own_name")
             case SetValue("wants email"):
-                self.wants_email = "email" in draft.situation.more_things
+                self.only = "email" if "email" in draft.situation.more_things else self.only
             case SetValue(name, value):
                 self.given[name] = value
             case Confirm() | Deny():
@@ -84,9 +84,7 @@ class Verification(Task):
             self.own_number_declined |= about == "own number"
             self.by_birth_date &= about != BIRTH_DATE
             draft.say("okay")
-        elif about == ONE_MORE_THING and "email" in draft.situation.more_things and not self.wants_email:
-            self.wants_email = True
-        elif not yes:
+        elif not yes and not (about == ONE_MORE_THING and self._try_another(draft, "birth_date", "email")):
             self._fail(draft)
 
     def go_on(self, draft: Draft) -> None:
@@ -143,7 +141,7 @@ class Verification(Task):
         if "code" in given:
             return draft.do("check_code", code=given["code"], name=self.name, postcode=self.postcode)
         if "new code" in given or (self.stage == "passed" and "address" in given):
-            self.address, self.wants_email = given.get("address", self.address), False
+            self.address, self.only = given.get("address", self.address), None
             return draft.do("send_code", name=self.name, address=self.address)
         if self.stage == "passed":
             return self._act_after_check(given, draft)
@@ -222,7 +220,9 @@ class Verification(Task):
             draft.ask("spelling", line("spell_name"), _SPELLING)
         elif situation.next_check == "rang":
             draft.ask("rang", line("did_you_ring", day=situation.first_call_day), YES_OR_NO)
-        elif situation.next_check and self.wants_email:
+        elif situation.next_check and self.only == "birth_date":
+            draft.ask(ONE_MORE_THING, line("ask_birth_date"), Expectation(Answer.DATE))
+        elif situation.next_check and self.only:
             draft.ask(ONE_MORE_THING, line("ask_email_for_code"), _SPELLING)
         elif situation.next_check:
             draft.ask(ONE_MORE_THING, line("one_more_thing", options=situation.more_things_said), Expectation())
@@ -238,13 +238,16 @@ class Verification(Task):
         if self._is_done(draft):
             return
         self.misses += 1
-        if self.misses < _MISSES:
-            draft.say(key)
-        elif "email" in draft.situation.more_things and not self.wants_email:
-            self.wants_email = True
+        if self.misses < _MISSES or self._try_another(draft, "email"):
             draft.say(key)
         else:
             self._fail(draft)
+
+    def _try_another(self, draft: Draft, *things: Literal["birth_date", "email"]) -> bool:
+        """False if none of these is left to ask for."""
+        left = [thing for thing in things if thing in draft.situation.more_things and self.only not in (thing, "email")]
+        self.only = left[0] if left else self.only
+        return bool(left)
 
     def _fail(self, draft: Draft) -> None:
         draft.say("cannot_verify")

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Collection
 
+from agent.language.en.first_names import FIRST_NAMES
+from agent.language.en.names import name_given
+
 _RELATIVE = (
     r"(?:husband|wife|partner|son|daughter|child|kid|boy|girl|baby|mum|mom|mother|dad|father|brother|sister|friend"
     r"|grand\w+|nan|niece|nephew|aunt|uncle|boyfriend|girlfriend|fianc\w+|(?:flat|house|room)mate|carer|neighbou?r"
@@ -36,10 +39,27 @@ def says_not_to_be(text: str, names: Collection[str]) -> bool:
     return any(re.search(way, text) for way in ways)
 
 
+def name_introduced(text: str, surnames: Collection[str]) -> str | None:
+    """After "I'm" or "this is", or before "here": a common first name, or any word with one of these surnames."""
+    word, known = r"[^\W\d_][\w-]*", {each.lower() for each in surnames}
+    text = text.replace("’", "'")
+    ends = r"(?=\s*(?:[,.!;:-]|$)|\s+(?:and|but|here|speaking|calling|again|actually|btw|not|from|i|can|when|what)\b)"
+    opens = r"(?:^|[.,!] *|\b(?:hi|hello|hey|sorry|no|oh|actually|but) )"
+    ways = (
+        rf"{opens}(?:this is|i'?m|i am|it'?s|you'?re (?:speaking|talking) (?:to|with)) ({word})(?: ({word}))??{ends}",
+        rf"{opens}({word})(?: ({word}))? (?:here|speaking)\s*(?:[,.!;:-]|$|\b(?:and|i|can|when|what)\b)",
+    )
+    for first, last in (found.groups() for way in ways for found in re.finditer(way, text, re.IGNORECASE)):
+        housemate = last and last.lower() in known and name_given(f"{first} {last}", asked=True)
+        if housemate or first.lower() in FIRST_NAMES:
+            return f"{first} {last or ''}".strip().title()
+    return None
+
+
 def is_for_someone_else(text: str) -> bool:
     """In answer to a question about the speaker's own name."""
     text = text.lower().replace("’", "'")
-    anothers = rf"\b(?:my|our) {_WHOSE}{_RELATIVE}\b|\b(?:his|her|their) (?:full )?name\b"
+    anothers = rf"\b(?:my|our) {_WHOSE}{_RELATIVE}\b|\b(?:his|her|their) (?:full )?name\b|^\W*(?:it'?s |it is )?for \w"
     return bool(re.search(anothers, text))
 
 

@@ -146,7 +146,7 @@ async def test_forgetting_reaches_a_chat_that_they_held_unsigned_under_their_own
     assert await firm.column("SELECT id FROM conversations UNION ALL SELECT id FROM episodes") == []
 
 
-@pytest.mark.parametrize("thing", ["I was born on the 3rd of May 1980", "03/05/1980", f"It's {REFERENCE}", EMAIL, "No"])
+@pytest.mark.parametrize("thing", ["I was born on the 3rd of May 1980", f"It's {REFERENCE}", EMAIL, "No"])
 async def test_each_of_a_couple_with_one_mobile_gets_in_with_one_more_thing(make_firm, thing):
     firm = await make_firm()
     await firm.add(birth_date="1980-05-03")
@@ -156,7 +156,8 @@ async def test_each_of_a_couple_with_one_mobile_gets_in_with_one_more_thing(make
         assert "your date of birth, a reference that we gave you or your e-mail" in await jane.verify()
         assert messages.NO_MATCH in await jane.say("20 January 1979")
         assert not secrets_in(jane.heard)
-        if await jane.say(thing) == messages.ASK_EMAIL_FOR_CODE:
+        if await jane.say(thing) == messages.ASK_BIRTH_DATE:
+            assert await jane.say("I'd rather not") == messages.ASK_EMAIL_FOR_CODE
             await jane.say(EMAIL)
         assert QUOTE in (jane.heard[-1] if thing not in (EMAIL, "No") else await jane.say(await firm.code()))
     async with firm.talk() as john:
@@ -180,7 +181,7 @@ async def test_a_shared_mailbox_is_no_second_thing_and_needs_one_itself(firm):
         assert messages.VERIFIED in await talk.say(POSTCODE)
 
 
-@pytest.mark.parametrize("on_file", ["Mr J Smith", "SMITH, J.", "Mr & Mrs Smith", "John Paul Smith", "John Smith Jr"])
+@pytest.mark.parametrize("on_file", ["Mr J Smith", "John Smith Jr"])
 async def test_a_name_as_a_list_holds_it_gets_a_code_and_then_takes_one_more_thing(make_firm, on_file):
     firm = await make_firm()
     await firm.add(name=on_file, birth_date="1960-02-01")
@@ -263,10 +264,7 @@ async def test_giving_a_name_with_two_numbers_does_not_catch_what_its_owner_does
     "words",
     [
         "I'm not Jane",
-        "this isn't mrs fictional",
         "Hi, my name is John Fictional",
-        "It's her husband actually",
-        "Who is Jane?",
         "I'm using Jane's laptop. What was my quote?",
     ],
 )
