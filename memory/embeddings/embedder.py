@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 
 from memory.embeddings.download import fetch_model
 from memory.embeddings.model_cache import built_once
+from memory.embeddings.word_vectors import WordVectors
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
@@ -36,6 +37,7 @@ class Embedder:
         source = folder / "onnx/model.onnx"
         built = built_once("embedder", source, [Path(__file__).with_name("quantise.py")], lambda: _quantised(source))
         self._session = onnxruntime.InferenceSession(built, options, providers=["CPUExecutionProvider"])
+        self.words = WordVectors(folder / "tokenizer.json", source, DIMENSIONS)
         # A customer's question never queues behind an import.
         self._questions = ThreadPoolExecutor(1, "embed-question")
         self._waiting: deque[tuple[str, Future[Vectors]]] = deque()

@@ -5,8 +5,9 @@ The cost follows the size of one customer's history and not the tenant's, and no
 """
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from itertools import chain, zip_longest
 from typing import Any, Literal
 
@@ -14,16 +15,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.embeddings.embedder import Embedder
+from memory.embeddings.word_vectors import WordVectors
 from memory.errors import InvalidInput
-from memory.facts.corrections import retired_facts, without_retired
+from memory.facts.corrections import Retired, retired_facts, without_retired
 from memory.recall import ranking
 from memory.stores.database import Database, Transaction
 from memory.stores.vectors import halfvec
-from memory.text.pinning import period_asked_about
+from memory.text.pinning import days_asked_about, period_asked_about
 
 MAX_RESULTS = 1000
 QUESTION_CHARACTERS = 2000
 QUESTION_WORDS = 32
+READ_CHARACTERS = 1000
+"""Of each episode on the shortlist."""
+_PLANNED_AHEAD, _TOLD_WITHIN = timedelta(days=1), timedelta(days=4)
+"""How long before and after a day it is likely to be spoken of."""
 
 
 @dataclass(frozen=True)
@@ -87,19 +93,22 @@ async def search(
         rows = await (await tx.execute(_MEASURE, asked, binary=True, prepare=False)).fetchall()
         fact_rows = [row for row in rows if row["kind"] == "fact"]
         packed = next(row["measures"] for row in rows if row["kind"] == "episode")
-        measures = np.frombuffer(packed or b"", _EPISODE_LAYOUT)
-        chosen = await asyncio.to_thread(_best_episodes, measures, question, timezone, k) if packed else measures
+        shortlist = await asyncio.to_thread(_Shortlist, packed, question, timezone, k) if packed else None
         found = await tx.execute(
-            f"""SELECT {_EPISODE} FROM {_LIVE_EPISODES} AND position = ANY(%(positions)s::bigint[])
-                ORDER BY array_position(%(positions)s::bigint[], position)""",
-            {"customer": customer_id, "positions": chosen["position"].tolist()},
+            f"SELECT position, {_EPISODE} FROM {_LIVE_EPISODES} AND position = ANY(%(positions)s::bigint[])",
+            {"customer": customer_id, "positions": shortlist.positions if shortlist else []},
+            binary=True,
         )
-        episodes = await _corrected(tx, customer_id, [_item(row) for row in await found.fetchall()])
+        by_position = {row["position"]: _item(row) for row in await found.fetchall()}
+        retired = await retired_facts(tx, customer_id)
+    chosen = await asyncio.to_thread(shortlist.best, by_position, embedder.words) if shortlist else []
+    episodes = await _corrected([item for item, _ in chosen], retired)
     if not fact_rows:
         return episodes
-    fact_measures = np.frombuffer(b"".join(row["measures"] for row in fact_rows), _FACT_LAYOUT)
-    facts = [_item(fact_rows[index]) for index in ranking.best(_relevance(fact_measures), k)]
-    episode_leads = len(chosen) > 0 and chosen["cosine"][0] > fact_measures["cosine"].max()
+    measures = np.frombuffer(b"".join(row["measures"] for row in fact_rows), _FACT_LAYOUT)
+    scores = ranking.relevance(measures["cosine"].astype(np.float64), _matches(measures))
+    facts = [_item(fact_rows[index]) for index in ranking.best(scores, k)]
+    episode_leads = bool(chosen) and chosen[0][1] > measures["cosine"].max()
     pairs = zip_longest(episodes, facts) if episode_leads else zip_longest(facts, episodes)
     return [item for item in chain.from_iterable(pairs) if item][:k]
 
@@ -111,11 +120,12 @@ async def latest(tx: Transaction, customer_id: str, episodes: int = 5, facts: in
             UNION ALL (SELECT {_FACT} FROM {_LIVE_FACTS} ORDER BY said_at DESC, id LIMIT %(facts)s)""",
         {"customer": customer_id, "episodes": episodes, "facts": facts},
     )
-    return await _corrected(tx, customer_id, [_item(row) for row in await found.fetchall()])
+    items = [_item(row) for row in await found.fetchall()]
+    return await _corrected(items, await retired_facts(tx, customer_id) if items else [])
 
 
-async def _corrected(tx: Transaction, customer_id: str, items: list[Item]) -> list[Item]:
-    if not (retired := await retired_facts(tx, customer_id) if items else []):
+async def _corrected(items: list[Item], retired: list[Retired]) -> list[Item]:
+    if not retired:
         return items
 
     def corrected(item: Item) -> Item:
@@ -126,22 +136,49 @@ async def _corrected(tx: Transaction, customer_id: str, items: list[Item]) -> li
     return await asyncio.to_thread(lambda: [item for item in map(corrected, items) if item.text])
 
 
-def _best_episodes(measures: NDArray[np.void], question: str, timezone: tzinfo, k: int) -> NDArray[np.void]:
-    def midnight_s(day: date) -> float:
-        return datetime.combine(day, time(), timezone).timestamp()
+class _Shortlist:
+    """The episodes that are worth reading, by what Postgres measured. Making one blocks."""
 
-    ordered = measures[np.lexsort((measures["position"], measures["at_s"]))]
-    times_s = ordered["at_s"].astype(np.float64)
-    in_period = np.zeros(len(ordered), np.bool_)
-    for first, after in period_asked_about(question, datetime.now(timezone).date()):
-        in_period |= (times_s >= midnight_s(first)) & (times_s < midnight_s(after))
-    return ordered[ranking.best(ranking.in_context(_relevance(ordered), times_s, in_period), k)]
+    def __init__(self, packed: bytes, question: str, timezone: tzinfo, k: int) -> None:
+        measures = np.frombuffer(packed, _EPISODE_LAYOUT)
+        ordered = measures[np.lexsort((measures["position"], measures["at_s"]))]
+        times_s, today = ordered["at_s"].astype(np.float64), datetime.now(timezone).date()
+        days = [(day - _PLANNED_AHEAD, day + _TOLD_WITHIN) for day in days_asked_about(question, today)]
+        self._question, self._k = question, k
+        self._episodes = ranking.Measured(
+            cosines=ordered["cosine"].astype(np.float64),
+            matches=_matches(ordered),
+            lengths=ordered["length"].astype(np.float64),
+            times_s=times_s,
+            in_period=_within(times_s, period_asked_about(question, today), timezone),
+            on_day=_within(times_s, days, timezone),
+        )
+        self._scores = ranking.weighed(ranking.first_signs(self._episodes))
+        self._places = ranking.shortlist(self._scores, self._episodes.sessions, k)
+        self.positions: list[int] = ordered["position"][self._places].tolist()
+
+    def best(self, by_position: Mapping[int, Item], words: WordVectors) -> list[tuple[Item, float]]:
+        """Blocks. Each with its cosine. One that has been deleted since it was measured is left out."""
+        places = self._places[[position in by_position for position in self.positions]]
+        if not (items := [by_position[position] for position in self.positions if position in by_position]):
+            return []
+        texts = [item.text[:READ_CHARACTERS] for item in items]
+        signs = ranking.text_signs(self._question, texts, words.match(self._question, texts), places, self._episodes)
+        order = ranking.best(self._scores[places] + ranking.weighed(signs), self._k)
+        return [(items[index], float(self._episodes.cosines[places[index]])) for index in order]
 
 
-def _relevance(measures: NDArray[np.void]) -> ranking.Scores:
+def _within(times_s: ranking.Scores, spans: list[tuple[date, date]], timezone: tzinfo) -> ranking.Flags:
+    inside = np.zeros(len(times_s), np.bool_)
+    for span in spans:
+        start_s, end_s = (datetime.combine(day, time(), timezone).timestamp() for day in span)
+        inside |= (times_s >= start_s) & (times_s < end_s)
+    return inside
+
+
+def _matches(measures: NDArray[np.void]) -> ranking.Flags:
     words = measures["words"].astype(np.int64)
-    matches = (words[:, None] >> np.arange(int(words.max()).bit_length()) & 1).astype(np.bool_)
-    return ranking.relevance(measures["cosine"].astype(np.float64), matches, measures["length"].astype(np.float64))
+    return (words[:, None] >> np.arange(int(words.max()).bit_length()) & 1).astype(np.bool_)
 
 
 def _item(row: dict[str, Any]) -> Item:

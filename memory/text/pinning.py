@@ -1,6 +1,8 @@
 """Dates in words: pinning "next Tuesday" when it is stored, and finding the days that a question asks about."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 
 from memory.text.dates import Calendar, dates_in
@@ -44,7 +46,7 @@ def period_asked_about(question: str, today: date) -> list[tuple[date, date]]:
         # "May" and "march" are verbs too.
         if match["lead"] or match["day"] or match["year"] or match["month"] not in ("may", "march"):
             month = _MONTHS.index(match["month"]) + 1
-            years = [int(match["year"])] if match["year"] else range(today.year - 5, today.year + 1)
+            years = _years(match, today)
             spans += [(date(year, month, 1), date(year + month // 12, month % 12 + 1, 1)) for year in years]
     question = re.sub(rf"\b(?:on|from) ({_WEEKDAY})\b(?! (?:of )?(?:last|this|next))", r"last \1", question)
     for match in _RELATIVE.finditer(question):
@@ -52,6 +54,21 @@ def period_asked_about(question: str, today: date) -> list[tuple[date, date]]:
         if day < today:
             spans.append((day, day + timedelta(7 if whole_week else 1)))
     return spans
+
+
+def days_asked_about(question: str, today: date) -> list[date]:
+    """The days that a question names by their number and month, in each year that it may mean."""
+    days = []
+    for match in _MONTH.finditer(re.sub(r"(?<=\w) of (?=\w)", " ", question.casefold())):
+        if number := re.search(r"\d+", f"{match['lead']} {match['day']}"):
+            for year in _years(match, today):
+                with suppress(ValueError):
+                    days.append(date(year, _MONTHS.index(match["month"]) + 1, int(number[0])))
+    return days
+
+
+def _years(month: re.Match[str], today: date) -> Sequence[int]:
+    return [int(month["year"])] if month["year"] else range(today.year - 5, today.year + 1)
 
 
 def _resolve(match: re.Match[str], today: date) -> tuple[date, bool]:

@@ -42,6 +42,29 @@ async def test_a_month_in_the_question_picks_between_like_episodes(business):
     assert (await business.search("the service in April 2024"))[0].id == "e1"
 
 
+async def test_a_day_in_the_question_picks_within_its_month(business):
+    await business.history(
+        *["The boiler was serviced."] * 3, start=datetime(2024, 3, 5, tzinfo=UTC), apart=timedelta(9)
+    )
+    assert (await business.search("the service on the 13th of March 2024"))[0].id == "e1"
+
+
+async def test_a_transcripts_speaker_and_a_time_that_was_asked_for_count(business):
+    chat = ["Ann: Bob fixed my tap.", "Bob: Ann fixed my tap.", "Bob: Ann fixed my tap last week.", "Ann: Fine."]
+    await business.history(*chat[:2], chat[3], customer="who")
+    await business.history(chat[2], chat[1], chat[3], customer="when")
+    assert [(await business.search(f"What did {name} say of the tap?", "who"))[0].id for name in ("Ann", "Bob")] == [
+        "e0",
+        "e1",
+    ]
+    assert (await business.search("When was the tap fixed?", "when"))[0].id == "e0"
+
+
+async def test_more_results_than_the_shortlist_holds_can_be_asked_for(business):
+    await business.history(*(f"Shelf {number} was dusted." for number in range(70)))
+    assert len(await business.search("shelves", k=60)) == 60
+
+
 async def test_episodes_and_facts_take_turns(business):
     await business.history(*HISTORY)
     await business.say("I prefer morning appointments. Please call me Sam.")
