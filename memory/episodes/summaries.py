@@ -17,7 +17,9 @@ from memory.text.pinning import pin_dates
 from memory.text.redaction import redact
 
 MAX_CHARACTERS = 900
-QUOTE_CHARACTERS = 200
+EXTRACT_CHARACTERS = 2400
+"""More than a summary may have, since the MEMORY block takes only the part of it that a question needs."""
+QUOTE_CHARACTERS = 300
 SOURCE_CHARACTERS = 12_000
 ANSWER_WORDS = 4
 
@@ -63,7 +65,7 @@ async def summarise(
     if not notes:
         return None
     written = await reworded(writer, INSTRUCTIONS, _fitted(notes, SOURCE_CHARACTERS, "\n"), MAX_CHARACTERS)
-    return written or _fitted(notes, MAX_CHARACTERS, " ")
+    return written or _fitted(notes, EXTRACT_CHARACTERS, " ")
 
 
 def calls_made(turns: Sequence[LoggedTurn]) -> list[dict[str, Any]]:

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from memory.facts.topics import Stance, stance
 from memory.stores.database import Transaction
+from memory.text.sentences import sentences_of
 
 MAX_RETIRED = 200
-_SENTENCE_END = re.compile(r'(?<=[.!?] )(?=[A-Z])|(?<=[.!?]" )(?=[A-Z])|(?<=\n)')
 _OF_A_PREFERENCE = re.compile(r"\b(?:prefer|rather|like|best|better|suit|always|never|usually|from now on)", re.I)
 
 
@@ -34,11 +34,7 @@ def without_retired(episode_id: str, at: datetime, text: str, retired: list[Reti
     later = [(fact.stance, bool(ids & set(fact.source_episodes))) for fact in retired if fact.replaced_at > at]
     if not later:
         return text
-    sentences: list[str] = []
-    for piece in _SENTENCE_END.split(text):
-        within_quotes = sentences and sentences[-1].count('"') % 2 and not sentences[-1].endswith("\n")
-        sentences.append(sentences.pop() + piece if within_quotes else piece)
-    return "".join(each for each in sentences if not any(_states(each, *fact) for fact in later)).strip()
+    return "".join(each for each in sentences_of(text) if not any(_states(each, *fact) for fact in later)).strip()
 
 
 def _states(sentence: str, fact: Stance, is_source: bool) -> bool:

@@ -14,7 +14,7 @@ from memory.customers.profiles import survivors_of
 from memory.disclosure import Disclosure
 from memory.evidence import Evidence, Kind
 from memory.live.evidence_lookup import Callback, evidence_from
-from memory.live.turn_search import TurnSearch
+from memory.live.turn_search import TurnSearch, is_worth_searching
 from memory.recall.invalidation import SILENCE_S
 from memory.recall.pack import Pack, load_pack
 from memory.stores.retries import retrying
@@ -215,7 +215,7 @@ class Identity:
             await asyncio.wait([self._loading], timeout=timeout_s)
         decision = self.decide()
         pack = self.packs.get(decision.customer_id or "")
-        if question and decision.may_remember and pack and len(pack.items) > 1:
+        if question and decision.may_remember and pack and is_worth_searching(pack):
             await self.search.ask(pack, question, channel, max(0, give_up_at - asyncio.get_running_loop().time()))
         else:
             self.search.clear()

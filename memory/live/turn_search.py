@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.errors import StoreUnavailable
+from memory.recall.excerpts import WHOLE_CHARACTERS, excerpts
 from memory.recall.pack import Pack
-from memory.recall.search import Item
+from memory.recall.search import QUESTION_CHARACTERS, Item
 from memory.tenant import TenantMemory
 
 SEARCH_RESULTS = 6
@@ -17,6 +18,15 @@ class _Query:
     pack: Pack
     question: str
     channel: str
+
+
+def is_worth_searching(pack: Pack) -> bool:
+    """There is more than one thing to choose from, or a long episode to take a part of."""
+    return len(pack.items) > 1 or _has_long_episode(pack.items)
+
+
+def _has_long_episode(items: Sequence[Item]) -> bool:
+    return any(len(item.text) > WHOLE_CHARACTERS for item in items)
 
 
 class TurnSearch:
@@ -55,4 +65,7 @@ class TurnSearch:
                 found = await self._memory.search(query.pack.customer_id, query.question, query.channel, SEARCH_RESULTS)
             except StoreUnavailable:
                 return
+            if _has_long_episode(found):
+                question = query.question[:QUESTION_CHARACTERS]
+                found = await asyncio.to_thread(excerpts, found, question, self._memory.embedder.words)
             self._answered, self._found = query, found

@@ -8,6 +8,7 @@ from datetime import datetime
 from memory.recall.pack import RecordHead
 from memory.recall.search import Item
 from memory.text.relative_days import age, on_day
+from memory.text.sentences import sentences_of
 
 HEADING = "MEMORY"
 BYTES_PER_TOKEN = 3
@@ -65,7 +66,20 @@ def _line(item: Item, records: Sequence[RecordHead], now: datetime, room_bytes: 
         return f"{lead}{text.decode()}{tail}"
     if item.kind == "fact" or room_bytes < _LEAST_CUT_BYTES:
         return None
-    return f"{lead}{text[: room_bytes - 3].decode(errors='ignore').rsplit(' ', 1)[0]}...{tail}"
+    return f"{lead}{_shortened(text, item.record_references, room_bytes)}{tail}"
+
+
+def _shortened(text: bytes, references: Sequence[str], room_bytes: int) -> str:
+    """Its beginning. What was done tends to come last, so a later sentence that names a record is kept if it can be."""
+
+    def beginning(room: int) -> str:
+        return f"{text[: room - 3].decode(errors='ignore').rsplit(' ', 1)[0]}..."
+
+    done = [each.strip() for each in sentences_of(text.decode()) if any(one in each for one in references)]
+    room = room_bytes - sum(len(each.encode()) + 1 for each in done)
+    if room < _LEAST_CUT_BYTES:
+        return beginning(room_bytes)
+    return " ".join([beginning(room), *(each for each in done if each not in beginning(room))])
 
 
 def _when(item: Item, now: datetime) -> str:

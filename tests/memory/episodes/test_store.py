@@ -112,10 +112,10 @@ async def test_cards_and_codes_reach_no_episode(business):
 
 async def test_a_long_conversation_keeps_what_was_done(business):
     await business.episode(
-        *(turn(f"Tell me about topic {n} in some detail?") for n in range(40)), turn("go", calls=[QUOTE])
+        *(turn(f"Tell me about topic {n} in some detail?") for n in range(80)), turn("go", calls=[QUOTE])
     )
     [text] = await business.column(TEXTS)
-    assert len(text) <= 900
+    assert len(text) <= 2400
     assert text.endswith("get quote (boiler: combi, bedrooms: 3).")
 
 
