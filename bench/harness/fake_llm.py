@@ -27,14 +27,14 @@ class _Server(uvicorn.Server):
 
 
 @contextlib.asynccontextmanager
-async def stand_in(first_token_ms: float = 0, port: int = 0) -> AsyncIterator[str]:
+async def stand_in(first_token_ms: float = 0, port: int = 0, sentence: str = SENTENCE) -> AsyncIterator[str]:
     """Serves OpenAI's streaming chat API, and gives its base URL. Each reply has a new number, to defeat caches."""
     numbers = itertools.count(FIRST_NUMBER)
     app = FastAPI()
 
     async def events() -> AsyncIterator[str]:
         await asyncio.sleep(first_token_ms / 1000)
-        for word in SENTENCE.format(number=next(numbers)).split():
+        for word in sentence.format(number=next(numbers)).split():
             yield event({"role": "assistant", "content": f"{word} "}, None)
             await asyncio.sleep(WORD_INTERVAL_S)
         yield event({}, "stop")

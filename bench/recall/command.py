@@ -24,7 +24,7 @@ def recall(
     searches: Annotated[int, Option(min=1, max=100_000, help="How many searches to time at each size.")] = 500,
     out: Annotated[Path, Option(file_okay=False, help="The folder for the JSON files.")] = Path("bench-results"),
 ) -> None:
-    """How often memory search finds the evidence, and how fast, by default among 100,000 episodes."""
+    """How often the search and the MEMORY block hold the evidence, and how fast the search is."""
     from bench.recall.run import run
 
     sizes = sorted({size for size in episodes or [100_000] if size})

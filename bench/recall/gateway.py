@@ -1,4 +1,4 @@
-"""A gateway's memory, through its admin API, and its Postgres for what the API is too slow or too good for."""
+"""A gateway's memory, through its admin API and its chat, and through Postgres for what those cannot do."""
 
 import asyncio
 import json
@@ -13,28 +13,40 @@ import httpx2
 import psycopg
 
 from bench.harness.agents import TENANT
+from bench.harness.fake_llm import MODEL, stand_in
+from sameline.testing.callers.chat import ChatVisitor
 from sameline.testing.errors import BenchError
 from sameline.testing.gateway_process import GatewayProcess, sameline_command
 
-TOP = 6
-"""As many results as the agent takes."""
+TOP = 10
+AGENTS_RESULTS = 6
+"""As many as the agent takes."""
 IMPORT_PART = 500
+_AGENT = f"name: {TENANT}\nrecall: {{consent: not_required}}\n"
 
 
 @dataclass(frozen=True)
 class MemoryClient:
+    gateway: GatewayProcess
     admin: httpx2.AsyncClient
     postgres: psycopg.AsyncConnection[tuple[Any, ...]]
     """As the owner of the tables."""
 
-    async def add(self, customer: str, episodes: Sequence[dict[str, str]]) -> None:
-        await self._request("PUT", f"/customers/{customer}", json={"name": "Fictional Customer"})
+    async def add(self, customer: str, episodes: Sequence[dict[str, str]], name: str = "Fictional Customer") -> None:
+        await self._request("PUT", f"/customers/{customer}", json={"name": name})
         for start in range(0, len(episodes), IMPORT_PART):
             await self._request("POST", f"/customers/{customer}/episodes", json=episodes[start : start + IMPORT_PART])
 
-    async def search(self, customer: str, question: str) -> list[str]:
-        response = await self._request("GET", f"/customers/{customer}/memory", params={"q": question, "k": TOP})
+    async def search(self, customer: str, question: str, k: int) -> list[str]:
+        response = await self._request("GET", f"/customers/{customer}/memory", params={"q": question, "k": k})
         return [item["id"] for item in response.json()["items"]]
+
+    def chat(self, customer: str) -> ChatVisitor:
+        """Signed in. The brain is a stand-in for an LLM, which only takes note."""
+        return ChatVisitor(self.gateway.chat_url(TENANT), self.gateway.session_token(TENANT, customer))
+
+    async def logged_turns(self, conversation: str) -> list[dict[str, Any]]:
+        return list((await self._request("GET", f"/conversations/{conversation}")).json()["turns"])
 
     async def _request(self, method: str, path: str, **options: Any) -> httpx2.Response:
         try:
@@ -46,13 +58,14 @@ class MemoryClient:
 @asynccontextmanager
 async def memory_of_a_gateway() -> AsyncIterator[MemoryClient]:
     with tempfile.TemporaryDirectory(prefix="bench-") as agent:
-        await asyncio.to_thread(Path(agent, "agent.yaml").write_text, f"name: {TENANT}\n")
+        await asyncio.to_thread(Path(agent, "agent.yaml").write_text, _AGENT)
         async with (
-            GatewayProcess(Path(agent), sip_port=0) as gateway,
+            stand_in(sentence="Noted.") as llm,
+            GatewayProcess(Path(agent), sip_port=0, settings={"LLM_BASE_URL": llm, "LLM_MODEL": MODEL}) as gateway,
             gateway.admin(TENANT) as admin,
             await psycopg.AsyncConnection.connect(await _database_url(gateway), autocommit=True) as postgres,
         ):
-            yield MemoryClient(admin, postgres)
+            yield MemoryClient(gateway, admin, postgres)
 
 
 async def _database_url(gateway: GatewayProcess) -> str:

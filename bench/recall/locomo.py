@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,26 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Turn:
+    id: str
+    at: datetime
+    """Of its session."""
+    speaker: str
+    text: str
+
+
+@dataclass(frozen=True)
 class LocomoHistory:
-    episodes: list[dict[str, str]]
-    """One for each turn, as the admin API takes them."""
+    turns: list[Turn]
     questions: list[Question]
+
+    @cached_property
+    def episodes(self) -> list[dict[str, str]]:
+        """One for each turn, as the admin API takes them."""
+        return [
+            {"id": turn.id, "at": turn.at.isoformat(), "channel": "chat", "text": f"{turn.speaker}: {turn.text}"}
+            for turn in self.turns
+        ]
 
 
 def read_locomo(path: Path) -> list[LocomoHistory]:
@@ -40,18 +57,10 @@ def read_locomo(path: Path) -> list[LocomoHistory]:
 
 def _history(sample: dict[str, Any]) -> LocomoHistory:
     talk = sample["conversation"]
-    episodes = []
+    turns = []
     for session in sorted(int(match[1]) for key in talk if (match := re.fullmatch(r"session_(\d+)", key))):
         at = datetime.strptime(talk[f"session_{session}_date_time"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-        episodes += [
-            {
-                "id": turn["dia_id"],
-                "at": at.isoformat(),
-                "channel": "chat",
-                "text": f"{turn['speaker']}: {turn['text']}",
-            }
-            for turn in talk[f"session_{session}"]
-        ]
+        turns += [Turn(turn["dia_id"], at, turn["speaker"], turn["text"]) for turn in talk[f"session_{session}"]]
     questions = [
         Question(asked["question"], CATEGORIES[asked["category"]], evidence)
         for asked in sample["qa"]
@@ -59,4 +68,4 @@ def _history(sample: dict[str, Any]) -> LocomoHistory:
         if asked["category"] in CATEGORIES
         and (evidence := frozenset(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))))
     ]
-    return LocomoHistory(episodes, questions)
+    return LocomoHistory(turns, questions)

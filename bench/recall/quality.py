@@ -1,11 +1,12 @@
-"""Evidence recall: the share of a question's evidence turns among the first six results, averaged over questions."""
+"""Evidence recall: the share of a question's evidence turns among the first results, averaged over questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Protocol, TypeVar
 
 from bench.harness.report import Report
-from bench.recall.gateway import TOP, MemoryClient
+from bench.recall.gateway import AGENTS_RESULTS, TOP, MemoryClient
 from bench.recall.locomo import CATEGORIES, LocomoHistory, Question
 from sameline.testing.progress import work_through
 
@@ -19,12 +20,31 @@ _NEAREST = f"""
 @dataclass(frozen=True)
 class Result:
     question: Question
-    ours: float
-    plain_vectors: float
+    found: Sequence[str]
+    by_vectors_alone: Sequence[str]
+
+
+class _Answered(Protocol):
+    @property
+    def question(self) -> Question: ...
+
+
+Answered = TypeVar("Answered", bound=_Answered)
 
 
 def evidence_recall(question: Question, found: Sequence[str]) -> float:
-    return len(question.evidence.intersection(found[:TOP])) / len(question.evidence)
+    return len(question.evidence.intersection(found)) / len(question.evidence)
+
+
+def groups_of(by_history: Sequence[Sequence[Answered]]) -> dict[str, Sequence[Answered]]:
+    """The rows of a report. Every third conversation, from the second on, is kept out of tuning."""
+    results = [result for each in by_history for result in each]
+    groups: dict[str, Sequence[Answered]] = {"all": results}
+    groups["set aside"] = [result for each in by_history[1::3] for result in each]
+    groups["the others"] = [result for number, each in enumerate(by_history) if number % 3 != 1 for result in each]
+    groups |= {name: [each for each in results if each.question.category == name] for name in CATEGORIES.values()}
+    groups |= {f"conversation {number}": each for number, each in enumerate(by_history, 1)}
+    return {name: group for name, group in groups.items() if group}
 
 
 async def measure_quality(memory: MemoryClient, histories: Sequence[LocomoHistory]) -> Report:
@@ -32,32 +52,39 @@ async def measure_quality(memory: MemoryClient, histories: Sequence[LocomoHistor
         return await _results(memory, f"history-{number}", histories[number])
 
     by_history = await work_through("Conversations", range(len(histories)), [measure])
-    results = [result for each in by_history for result in each]
-    groups = {"all": results}
-    groups |= {name: [each for each in results if each.question.category == name] for name in CATEGORIES.values()}
-    groups |= {f"conversation {number}": each for number, each in enumerate(by_history, 1)}
     rows = [
         {
             "questions": name,
             "count": len(group),
-            "sameline_%": round(100 * fmean(each.ours for each in group), 1),
-            "plain_vectors_%": round(100 * fmean(each.plain_vectors for each in group), 1),
+            f"top_{TOP}_%": percent(evidence_recall(each.question, each.found) for each in group),
+            f"top_{AGENTS_RESULTS}_%": percent(
+                evidence_recall(each.question, each.found[:AGENTS_RESULTS]) for each in group
+            ),
+            f"plain_vectors_top_{TOP}_%": percent(
+                evidence_recall(each.question, each.by_vectors_alone) for each in group
+            ),
         }
-        for name, group in groups.items()
-        if group
+        for name, group in groups_of(by_history).items()
     ]
-    note = "LoCoMo (Maharana et al.), categories 1-4. Each turn is one episode, and each conversation one customer."
-    return Report(f"Evidence recall in the top {TOP}", rows, [note])
+    notes = [
+        "LoCoMo (Maharana et al.), categories 1-4. Each turn is one episode, and each conversation one customer.",
+        "Set aside: every third conversation, from the second on.",
+    ]
+    return Report("Evidence recall of the search, on imported history", rows, notes)
+
+
+def percent(shares: Iterable[float]) -> float:
+    return round(100 * fmean(shares), 1)
 
 
 async def _results(memory: MemoryClient, customer: str, history: LocomoHistory) -> list[Result]:
     await memory.add(customer, history.episodes)
-    ours = [await memory.search(customer, question.text) for question in history.questions]
+    ours = [await memory.search(customer, question.text, TOP) for question in history.questions]
     # Stored as another customer's episodes, the questions get the gateway's own embeddings.
     asked = [history.episodes[0] | {"id": str(n), "text": each.text} for n, each in enumerate(history.questions)]
     await memory.add(f"{customer}-questions", asked)
     nearest = await (await memory.postgres.execute(_NEAREST, (customer, f"{customer}-questions"))).fetchall()
     return [
-        Result(question, evidence_recall(question, found), evidence_recall(question, plain))
+        Result(question, found, plain)
         for question, found, (plain,) in zip(history.questions, ours, nearest, strict=True)
     ]

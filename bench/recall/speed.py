@@ -9,7 +9,7 @@ from typing import Any
 from bench.harness.agents import TENANT
 from bench.harness.figures import percentile, ratio
 from bench.harness.report import Report
-from bench.recall.gateway import TOP, MemoryClient
+from bench.recall.gateway import AGENTS_RESULTS, MemoryClient
 from bench.recall.locomo import LocomoHistory
 from sameline.testing.errors import BenchError
 from sameline.testing.progress import work_through
@@ -103,9 +103,9 @@ async def _timed(
     for _ in range(WARM_UP + searches):
         customer, question = chance.choice(customers), chance.choice(questions)
         started = time.perf_counter()
-        found = await memory.search(customer, question)
+        found = await memory.search(customer, question, AGENTS_RESULTS)
         times_ms.append((time.perf_counter() - started) * 1000)
-        if len(found) != min(TOP, per_customer):
+        if len(found) != min(AGENTS_RESULTS, per_customer):
             raise BenchError(f"A search of {per_customer} episodes gave {len(found)} results.")
     [(stored,)] = await (await memory.postgres.execute("SELECT count(*) FROM episodes")).fetchall()
     return {
