@@ -56,7 +56,7 @@ class Verification(Task):
         return isinstance(other, Verification)
 
     def take(self, command: ForTask, draft: Draft) -> None:
-        about = self.question and self.question.about
+        about = self.question.about if self.question else None
         self.which_record = None if about == "which record" else self.which_record
         match command:
             case SetValue("digits"):
