@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from gateway.voice.tts.chunking import Splitter, sentences_of
 from gateway.voice.tts.normalise import spoken_form
+from tests.support.spoken_forms import SAID
 
 say = partial(spoken_form, language="en", country="GB")
 
@@ -28,7 +29,7 @@ def test_the_first_piece_is_short_and_the_next_is_planned_in_its_context():
 def test_an_outside_voice_is_given_whole_clauses():
     pieces = pieces_of("Of course, Dr. Shah can see you. Which day suits you best?", step=1, mid_clause=False)
     assert pieces[0].spoken == "Of course,"
-    assert [piece.spoken for piece in pieces[1:]] == ["Dr. Shah can see you.", "Which day suits you best?"]
+    assert [piece.spoken for piece in pieces[1:]] == ["Doctor Shah can see you.", "Which day suits you best?"]
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,20 @@ def test_an_outside_voice_is_given_whole_clauses():
 def test_a_value_is_said_whole_however_the_text_arrives(value, step):
     text = f"Noted {value} for you."
     assert " ".join(piece.spoken for piece in pieces_of(text, step)) == say(text)
+
+
+@pytest.mark.parametrize("opening", ["Certainly", "Well, we have"])
+@pytest.mark.parametrize("step", [3, 10_000])
+def test_no_cut_changes_how_anything_is_said(opening, step):
+    texts = [f"{opening} {written} today and tomorrow." for written in SAID]
+    said = {text: " ".join(piece.spoken for piece in pieces_of(text, step)) for text in texts}
+    assert said == {text: say(text) for text in texts}
+
+
+def test_a_plain_no_is_said_without_waiting_for_more():
+    splitter = Splitter(say, (), True)
+    splitter.add("No. ")
+    assert splitter.take(hurry=True).ends_sentence
 
 
 def test_only_the_agents_fixed_sentences_may_be_cached():

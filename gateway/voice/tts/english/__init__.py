@@ -1,0 +1,1 @@
+"""How written English is said. `rules.py` has the order in which the parts are tried."""
