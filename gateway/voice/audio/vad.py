@@ -11,6 +11,7 @@ from gateway.voice.runtime.onnx import open_session
 from gateway.voice.runtime.protocols import Samples, to_pcm
 
 FRAME_MS = 32
+JUDGED_RATE = 8000
 THRESHOLD = 0.35
 USUAL_PEAK, MAX_GAIN, PEAK_DECAY = 0.15, 4, 0.998
 """Silero misses the short words of a quiet caller, so a quiet line is turned up for it."""
@@ -31,10 +32,12 @@ class Silero:
     """One call's state, over the node's one model. A frame takes a third of a millisecond, less than a thread hop.
 
     On a quiet line the model sleeps, and webrtcvad at its most lenient listens in its place, for a twentieth of that.
+    It always judges at 8 kHz. At 16 it is slow to notice a word that has come down a phone line.
     """
 
     def __init__(self, model: InferenceSession, rate: int) -> None:
         self._model = model
+        self._step, rate = rate // JUDGED_RATE, JUDGED_RATE
         self._rate = np.array(rate)
         self._first_stage = WebRtc(rate, strictness=0)
         self._previous = np.zeros(rate * FRAME_MS // 1000, np.float32)
@@ -43,6 +46,7 @@ class Silero:
         self._quiet_frames = SLEEP_AFTER_FRAMES
 
     def is_speech(self, frame: Samples) -> bool:
+        frame = frame.reshape(-1, self._step).mean(axis=1)
         previous, self._previous = self._previous, frame
         self._peak *= PEAK_DECAY
         if not self._first_stage.is_speech(frame) and self._quiet_frames >= SLEEP_AFTER_FRAMES:
