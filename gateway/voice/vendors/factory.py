@@ -7,7 +7,7 @@ from gateway.voice.runtime.protocols import Recogniser, Voice
 from gateway.voice.settings import SpeechSettings
 from gateway.voice.tts.phrase_cache import CachedVoice, PhraseCache
 from gateway.voice.vendors.fallback import Breaker, FallbackRecogniser, FallbackVoice
-from gateway.voice.vendors.openai import OpenAiRecogniser, OpenAiVoice, server_at
+from gateway.voice.vendors.openai import OpenAiRecogniser, OpenAiVoice, server_at, usual_stt_model
 from gateway.voice.vendors.pipecat import PipecatRecogniser, PipecatVoice, service_maker, serving
 from memory.errors import SetupError
 
@@ -42,7 +42,7 @@ class OutsideEngines:
             stt: Recogniser | None = None
             tts: Voice | None = None
             if self._stt_server:
-                stt = OpenAiRecogniser(self._stt_server, settings.stt_model)
+                stt = OpenAiRecogniser(self._stt_server, settings.stt_model or usual_stt_model(self._stt_server))
             if self._tts_server:
                 tts = OpenAiVoice(self._tts_server, settings.tts_model, settings.tts_voice)
             if self._stt_service:

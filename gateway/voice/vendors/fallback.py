@@ -28,8 +28,14 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 REST_S = 30
+MISSES_IN_A_ROW = 3
+"""So many utterances with words in them, and no answer, are a failure."""
 ATTACK = 512
 """The samples kept before the first audible one."""
+
+
+class NoAnswer(Exception):
+    """A recogniser gave neither words nor an error. Some say nothing of a cough, and some have gone deaf."""
 
 
 class Breaker:
@@ -39,6 +45,7 @@ class Breaker:
         self._name = name
         self._timeout_s = timeout_s
         self._rests_until = 0.0
+        self._misses = 0
 
     async def attempt(self, work: Callable[[], Awaitable[T]]) -> T | None:
         if time.monotonic() < self._rests_until:
@@ -46,12 +53,24 @@ class Breaker:
         try:
             async with asyncio.timeout(self._timeout_s):
                 return await work()
+        except NoAnswer:
+            raise
         except Exception as error:
-            self._rests_until = time.monotonic() + REST_S
             # Another library's message may quote what was said.
-            cause = error if isinstance(error, EngineFailed) else type(error).__name__
-            log.warning("The %s engine failed (%s). The local one takes over for %d s.", self._name, cause, REST_S)
+            self._rest(str(error) if isinstance(error, EngineFailed) else type(error).__name__)
             return None
+
+    def answered(self) -> None:
+        self._misses = 0
+
+    def missed_words(self) -> None:
+        self._misses += 1
+        if self._misses >= MISSES_IN_A_ROW:
+            self._rest("it gives no answer to speech")
+
+    def _rest(self, cause: str) -> None:
+        self._rests_until, self._misses = time.monotonic() + REST_S, 0
+        log.warning("The %s engine failed (%s). The local one takes over for %d s.", self._name, cause, REST_S)
 
 
 @dataclass(frozen=True)
@@ -74,7 +93,14 @@ class _FallbackHearing:
         await self.breaker.attempt(lambda: self.outside.keep_up(audio))
 
     async def words(self, audio: Samples, need: Need) -> str:
-        text = await self.breaker.attempt(lambda: self.outside.words(audio, need))
+        try:
+            text = await self.breaker.attempt(lambda: self.outside.words(audio, need))
+        except NoAnswer:
+            if words := await self.local.words(audio, need):
+                self.breaker.missed_words()
+            return words
+        if text:
+            self.breaker.answered()
         return await self.local.words(audio, need) if text is None else text
 
 

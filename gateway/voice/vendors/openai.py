@@ -32,6 +32,11 @@ def server_at(base_url: str, api_key: SecretStr | None) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(base_url=base_url, headers=headers, timeout=None)
 
 
+def usual_stt_model(server: httpx2.AsyncClient) -> str:
+    """OpenAI withdraws `whisper-1` on 26 February 2027. Other servers still go by that name."""
+    return "gpt-transcribe" if server.base_url.host.endswith(".openai.com") else "whisper-1"
+
+
 @dataclass(frozen=True)
 class OpenAiRecogniser:
     server: httpx2.AsyncClient
@@ -54,9 +59,10 @@ class _Hearing:
         with wave.open(file, "wb") as wav:
             wav.setparams((1, 2, HEARING_RATE, 0, "NONE", ""))
             wav.writeframes(to_pcm(audio))
+        language = "languages[]" if self.engine.model.startswith("gpt-transcribe") else "language"
         response = await self.engine.server.post(
             "audio/transcriptions",
-            data={"model": self.engine.model, "language": self.hints.language, "prompt": prompt_for(self.hints)},
+            data={"model": self.engine.model, language: self.hints.language, "prompt": prompt_for(self.hints)},
             files={"file": ("speech.wav", file.getvalue(), "audio/wav")},
         )
         return str.strip(_checked(response).json()["text"])

@@ -12,6 +12,7 @@ from pipecat.frames.frames import (
     ErrorFrame,
     Frame,
     InputAudioRawFrame,
+    InterimTranscriptionFrame,
     TranscriptionFrame,
     TTSAudioRawFrame,
     TTSSpeakFrame,
@@ -20,6 +21,7 @@ from pipecat.frames.frames import (
     VADUserStoppedSpeakingFrame,
 )
 from pipecat.processors.frame_processor import FrameProcessor
+from pipecat.services.stt_service import SegmentedSTTService, STTService
 
 from gateway.voice.runtime.pipecat_pipeline import Tap, running
 from gateway.voice.runtime.protocols import (
@@ -34,13 +36,17 @@ from gateway.voice.runtime.protocols import (
     to_pcm,
 )
 from gateway.voice.runtime.scheduler import Need
+from gateway.voice.vendors.fallback import NoAnswer
 from memory.errors import SetupError
 
 SERVICE_RATE = 24000
 PACKET = HEARING_RATE // 10
 STRAGGLERS_S = 0.2
 """How long to wait for more of a transcript, from a service that does not mark its last part."""
+SHORTEST_WAIT_S = 0.5
+"""For any sign of words from a service that streams. It gets longer if Pipecat knows it to be slower."""
 MAX_FRAMES = 10_000
+_ANSWERS = (TranscriptionFrame, InterimTranscriptionFrame, TTSAudioRawFrame, TTSStoppedFrame, ErrorFrame)
 
 
 def service_maker(
@@ -87,31 +93,55 @@ class Service:
 
     async def serve(self, make: Callable[[], FrameProcessor]) -> None:
         service = await asyncio.to_thread(make)
+        silent_after_s = self._prepare(service)
         async with running([Tap(self._take), service, Tap(self._take)], HEARING_RATE, SERVICE_RATE) as worker:
             while True:
                 frames, answer = await self._requests.get()
                 while not self._answers.empty():
                     self._answers.get_nowait()
                 await worker.queue_frames(frames)
-                answer.set_result(await self._collect())
+                collected = await self._collect(silent_after_s)
+                answer.set_result(collected if service.is_usable else None)
+
+    def _prepare(self, service: FrameProcessor) -> float | None:
+        """Pipecat drops an empty transcript. Returns how soon silence means that, where nothing else can tell."""
+        if isinstance(service, SegmentedSTTService):
+            run_stt = service.run_stt
+
+            async def always_answering(audio: bytes) -> AsyncGenerator[Frame | None, None]:
+                answered = False
+                async for frame in run_stt(audio):
+                    answered |= isinstance(frame, TranscriptionFrame | ErrorFrame)
+                    yield frame
+                if not answered:
+                    yield TranscriptionFrame("", "", "")
+
+            service.run_stt = always_answering  # type: ignore[method-assign]
+        elif isinstance(service, STTService):
+            usual_s = service.service_metadata_frame().ttfs_p99_latency or self._timeout_s
+            return min(max(usual_s, SHORTEST_WAIT_S), self._timeout_s / 2)
+        return None
 
     async def _take(self, frame: Frame) -> bool:
-        wanted = isinstance(frame, TranscriptionFrame | TTSAudioRawFrame | TTSStoppedFrame | ErrorFrame)
+        wanted = isinstance(frame, _ANSWERS)
         if wanted and not self._answers.full():
             self._answers.put_nowait(frame)
         return wanted
 
-    async def _collect(self) -> list[Frame] | None:
+    async def _collect(self, silent_after_s: float | None) -> list[Frame] | None:
         frames: list[Frame] = []
+        now = asyncio.get_running_loop().time
+        latest = now() + self._timeout_s
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._timeout_s) as deadline:
+            async with asyncio.timeout(silent_after_s or self._timeout_s) as deadline:
                 while not isinstance(frame := await self._answers.get(), ErrorFrame):
                     frames.append(frame)
                     if isinstance(frame, TTSStoppedFrame) or getattr(frame, "finalized", False):
                         return frames
-                    if isinstance(frame, TranscriptionFrame):
-                        deadline.reschedule(asyncio.get_running_loop().time() + STRAGGLERS_S)
+                    deadline.reschedule(now() + STRAGGLERS_S if isinstance(frame, TranscriptionFrame) else latest)
                 return None
+        if silent_after_s and not frames:
+            return []
         return frames if frames and isinstance(frames[-1], TranscriptionFrame) else None
 
 
@@ -161,7 +191,9 @@ class _Hearing:
             self._service.send([VADUserStartedSpeakingFrame(), *packets, VADUserStoppedSpeakingFrame()])
         )
         frames = [frame for answer in self._answers for frame in await _answered(answer)]
-        return " ".join(frame.text.strip() for frame in frames if isinstance(frame, TranscriptionFrame)).strip()
+        if not frames:
+            raise NoAnswer
+        return " ".join(word for each in frames if isinstance(each, TranscriptionFrame) for word in each.text.split())
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,16 @@ from contextlib import asynccontextmanager
 import numpy as np
 import pytest
 from aiohttp import web
+from pipecat.frames.frames import TranscriptionFrame, VADUserStoppedSpeakingFrame
+from pipecat.services.stt_service import STTService
 
 from gateway.voice.runtime.protocols import HEARING_RATE, SPEAKING_RATE, Hints, Piece, to_pcm
 from gateway.voice.runtime.scheduler import Need
 from gateway.voice.settings import SpeechSettings
 from gateway.voice.vendors.factory import OutsideEngines
+from gateway.voice.vendors.openai import server_at, usual_stt_model
 from memory.errors import SetupError
-from tests.support.voice import ScriptedDialogue
+from tests.support.voice import ScriptedDialogue, cough
 
 TONE = to_pcm(0.5 * np.sin(2 * np.pi * 1000 * np.arange(12000) / 24000))
 SECRET = "Wilhelmina lives at number nine."
@@ -23,14 +26,14 @@ ENGINES = ["openai", "pipecat"]
 
 class Server:
     def __init__(self):
-        self.requests, self.fault = [], None
+        self.requests, self.fault, self.words = [], None, " From the server. "
 
     async def transcribe(self, request):
         form = dict(await request.post())
         with wave.open(io.BytesIO(form["file"].file.read())) as wav:
             form["seconds"] = wav.getnframes() / wav.getframerate()
         form["file"].file.close()
-        return await self._answer(request, form, web.json_response({"text": " From the server. "}))
+        return await self._answer(request, form, web.json_response({"text": self.words}))
 
     async def speak(self, request):
         body = {"empty": b"", "silence": bytes(24000)}.get(self.fault, TONE)
@@ -59,14 +62,14 @@ async def server():
 
 
 @asynccontextmanager
-async def engines(speech, server, half, engine):
+async def engines(speech, server, half, engine, **changes):
     chosen = {
         "engine": engine,
         "base_url": server.url,
         "api_key": "key",
         "service": f"pipecat.services.openai.{half}.OpenAI{half.upper()}Service",
         "options": {"api_key": "key", "base_url": server.url},
-    }
+    } | changes
     timeout_s = 0.5 if server.fault else 30
     outside = OutsideEngines(
         SpeechSettings(speech_timeout_s=timeout_s, **{f"{half}_{k}": v for k, v in chosen.items()})
@@ -123,6 +126,64 @@ async def test_a_recogniser_that_fails_is_replaced_within_the_turn(speech, spoke
         text = await recogniser.listen(Hints("en")).words(np.pad(spoken("Good morning.", HEARING_RATE), 3200), Need())
     assert "morning" in text.lower()
     assert "The local one takes over" in caplog.text and "Wilhelmina" not in caplog.text
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+async def test_a_cough_is_an_empty_transcript_and_no_failure(speech, server, engine, caplog):
+    async with engines(speech, server, "stt", engine) as recogniser:
+        for words in ("", "", "", "", "Hello."):
+            server.words = words
+            assert await recogniser.listen(Hints("en")).words(cough(), Need()) == words
+    assert "takes over" not in caplog.text
+
+
+class Streaming(STTService):
+    """As Deepgram's service does, it passes on a transcript only if there are words in it."""
+
+    def __init__(self, transcripts):
+        super().__init__(ttfs_p99_latency=0.1)
+        self._transcripts = iter(transcripts)
+
+    async def run_stt(self, audio):
+        yield None
+
+    async def process_frame(self, frame, direction):
+        await super().process_frame(frame, direction)
+        if isinstance(frame, VADUserStoppedSpeakingFrame) and (text := next(self._transcripts, "")):
+            await self.push_frame(TranscriptionFrame(text, "", "", finalized=True))
+
+
+def streaming(speech, server, *transcripts):
+    return engines(
+        speech, server, "stt", "pipecat", service=f"{__name__}.Streaming", options={"transcripts": transcripts}
+    )
+
+
+async def test_a_streaming_service_that_says_nothing_of_a_cough_or_a_breath_is_kept(speech, server, caplog):
+    async with streaming(speech, server, "", "A latte.", "", "Large.") as recogniser:
+        assert await recogniser.listen(Hints("en")).words(np.zeros(4000, np.float32), Need()) == ""
+        hearing = recogniser.listen(Hints("en"))
+        heard = [await hearing.words(np.tile(cough(), parts), Need()) for parts in (1, 2, 3)]
+    assert heard == ["A latte.", "A latte.", "A latte. Large."]
+    assert "takes over" not in caplog.text
+
+
+async def test_a_streaming_service_that_has_gone_deaf_loses_no_turn_and_is_rested(speech, spoken, server, caplog):
+    audio = np.pad(spoken("Good morning.", HEARING_RATE), 3200)
+    async with streaming(speech, server) as recogniser:
+        for _ in range(3):
+            assert "takes over" not in caplog.text
+            assert "morning" in (await recogniser.listen(Hints("en")).words(audio, Need())).lower()
+    assert "it gives no answer to speech" in caplog.text
+
+
+async def test_openai_is_asked_for_the_model_that_it_keeps_in_that_models_own_fields(speech, server):
+    for url, model in (("https://api.openai.com/v1", "gpt-transcribe"), (server.url, "whisper-1")):
+        async with server_at(url, None) as client:
+            assert usual_stt_model(client) == model
+    async with engines(speech, server, "stt", "openai", model="gpt-transcribe") as recogniser:
+        await recogniser.listen(Hints("en")).words(cough(), Need())
+    assert server.requests[0]["languages[]"] == "en" and "language" not in server.requests[0]
 
 
 @pytest.mark.parametrize(
