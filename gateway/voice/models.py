@@ -16,9 +16,9 @@ from gateway.voice.audio.vad import Silero, Vad, WebRtc, silero_model
 from gateway.voice.runtime.protocols import HEARING_RATE, Hints, Piece, Recogniser, Samples, Voice
 from gateway.voice.runtime.scheduler import Need, Scheduler
 from gateway.voice.settings import SpeechSettings
+from gateway.voice.stt import faster_whisper
 from gateway.voice.stt.whisper.download import whisper_folder
 from gateway.voice.stt.whisper.model import WhisperModel
-from gateway.voice.stt.whisper.on_gpu import whisper_on_gpu
 from gateway.voice.stt.whisper.recogniser import WhisperRecogniser
 from gateway.voice.tts.chunking import Splitter, sentences_of
 from gateway.voice.tts.normalise import spoken_form
@@ -42,7 +42,8 @@ class SpeechModels:
         self._outside = OutsideEngines(settings)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._threads = 2 if cores >= CORES_FOR_TWO_THREADS else 1
-        self._scheduler = Scheduler(settings.speech_workers or cores)
+        self._workers = settings.speech_workers or cores
+        self._scheduler = Scheduler(self._workers)
         try:
             piper = self._load_voice(settings.voice)
             self._voices = {settings.voice: CachedVoice(piper, PhraseCache())}
@@ -116,8 +117,11 @@ class SpeechModels:
 
     def _load_whisper(self, sample: Samples) -> Recogniser:
         folder = whisper_folder(self.settings.whisper_model)
-        on_gpu = whisper_on_gpu(folder, self._scheduler) if self.settings.speech_device == "auto" else None
-        return on_gpu or WhisperRecogniser(WhisperModel(folder, self._threads, sample), self._scheduler)
+        if self.settings.speech_device == "auto" and (on_cuda := faster_whisper.on_cuda(folder, self._scheduler)):
+            return on_cuda
+        if self.settings.stt_engine == "faster-whisper":
+            return faster_whisper.on_cpu(folder, self._scheduler, self._workers, self._threads)
+        return WhisperRecogniser(WhisperModel(folder, self._threads, sample), self._scheduler)
 
 
 @asynccontextmanager

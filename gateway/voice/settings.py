@@ -25,11 +25,12 @@ class SpeechSettings(BaseModel):
     idle_prompt_s: float = Field(default=8, gt=0)
     """The silence that gets a prompt. As much again gets a goodbye."""
 
-    stt_engine: Engine = "local"
-    """What turns speech into text. The local model takes over whenever another fails."""
+    stt_engine: Engine | Literal["faster-whisper"] = "local"
+    """What turns speech into text. The local model takes over whenever `openai` or `pipecat` fails."""
     stt_base_url: str | None = None
     """For `openai`: any server with `/audio/transcriptions`, such as https://api.openai.com/v1."""
-    stt_model: str = "whisper-1"
+    stt_model: str | None = None
+    """For `openai`. Unset: `gpt-transcribe` at OpenAI itself, and `whisper-1` at any other server."""
     stt_api_key: SecretStr | None = None
     stt_service: str | None = None
     """For `pipecat`: the service's class, such as pipecat.services.deepgram.stt.DeepgramSTTService."""
