@@ -35,6 +35,7 @@ class VoiceProfile:
         self.language = definition.language
         self.country = definition.country
         self.voice = definition.voice
+        self.audio_processors = definition.audio_processors
         self.vocabulary = definition.vocabulary
         self.fixed_phrases = (*definition.fixed_phrases, *definition.messages.fixed)
         self.filler = definition.messages("one_moment")

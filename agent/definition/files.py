@@ -27,6 +27,7 @@ def sources_of(folder: Path) -> list[Path]:
     with suppress(SetupError, OSError):
         settings = agent_file(folder).parse(AgentFile)
         code.add((folder / (settings.tools or "tools.py")).parent)
+        code.update((folder / name).parent for name in settings.audio.files)
         knowledge = [folder / name for name in settings.knowledge]
     return [folder / "agent.yaml", Path(ENV_FILE), *(each / "*.py" for each in code), *knowledge]
 

@@ -12,6 +12,7 @@ import phonenumbers
 from phonenumbers.timezone import time_zones_for_number
 from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 
+from agent.definition.audio import AudioProcessor, AudioSettings, load_processors
 from agent.definition.python_loader import Code, load_code
 from agent.definition.vocabulary import vocabulary_of
 from agent.definition.worker.supervisor import load_in_worker
@@ -64,6 +65,7 @@ class AgentFile(BaseModel):
     """An ISO 639-1 code."""
     voice: str | None = None
     """This agent's voice, in place of the gateway's."""
+    audio: AudioSettings = AudioSettings()
     messages: dict[str, str] = {}
     """Lines that Sameline says in its own words, each in place of the usual one."""
     recall: RecallPolicy = RecallPolicy()
@@ -113,6 +115,7 @@ class Definition:
     timezone: ZoneInfo = field(default_factory=lambda: ZoneInfo("Europe/London"))
     language: str = "en"
     voice: str | None = None
+    audio_processors: tuple[AudioProcessor, ...] = ()
     vocabulary: tuple[str, ...] = ()
     """For speech recognition, most telling first."""
     fixed_phrases: tuple[str, ...] = ()
@@ -189,6 +192,7 @@ def _definition(file: YamlFile, settings: AgentFile, code: Code, read_at_ns: int
         timezone=ZoneInfo(settings.timezone or _usual_time_zone(settings.country)),
         language=settings.language,
         voice=settings.voice,
+        audio_processors=tuple(load_processors(settings.audio, Place(file, ("audio",)))),
         vocabulary=vocabulary_of(settings.vocabulary, tools, knowledge),
         fixed_phrases=tuple(dict.fromkeys(filter(None, phrases))),
         recall=settings.recall,

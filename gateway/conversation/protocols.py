@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from typing import Literal, Protocol
 
+from agent.definition.audio import AudioProcessor
 from agent.reply import Action, Expectation
 
 Cue = Literal["greeting", "idle", "goodbye", "not_heard", "transfer_failed"]
@@ -51,6 +52,10 @@ class VoiceConversation(Protocol):
     @property
     def voice(self) -> str | None:
         """The agent's own voice, if it names one."""
+
+    @property
+    def audio_processors(self) -> Sequence[AudioProcessor]:
+        """The agent's own, in order."""
 
     @property
     def vocabulary(self) -> Sequence[str]:

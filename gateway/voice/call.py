@@ -16,6 +16,7 @@ from gateway.voice.audio.output import Playout
 from gateway.voice.audio.vad import FRAME_MS
 from gateway.voice.models import SpeechModels
 from gateway.voice.runtime.pipecat_pipeline import Tap, running
+from gateway.voice.runtime.processors import processors_for
 from gateway.voice.runtime.protocols import Hints, Recogniser, Transcription, Voice
 from gateway.voice.runtime.scheduler import Need
 from gateway.voice.timings import Stopwatch
@@ -75,7 +76,8 @@ class _Call:
 
     async def run(self) -> str:
         transport, rate = self._line.transport, self._line.sample_rate
-        async with running([transport.input(), self._tap, transport.output()], rate, rate):
+        incoming, outgoing = await processors_for(self._dialogue.audio_processors, rate, self._dialogue.id)
+        async with running([transport.input(), *incoming, self._tap, *outgoing, transport.output()], rate, rate):
             try:
                 self._attending = True
                 self._obey(self._core.start(_now_ms()))
@@ -183,7 +185,7 @@ class _Call:
                 await self._reply.pause()
             case Do.RESUME_REPLY if self._reply and self._playing:
                 self._reply.resume()
-            case Do.STOP_REPLY | Do.TAKE_BACK_REPLY:
+            case Do.STOP_REPLY | Do.TAKE_BACK_REPLY if self._core.stopping:
                 taken_back = await self._end_reply(discard=command is Do.TAKE_BACK_REPLY)
                 self._obey(self._core.reply_stopped(_now_ms(), self._dialogue.expecting, taken_back))
 
@@ -212,7 +214,7 @@ class _Call:
             self._finish("idle" if self._giving_up else "agent_ended")
         elif isinstance(action, Transfer):
             await self._transfer(action.target)
-        else:
+        elif not self._core.stopping:  # Words may have come while the turn was being ended.
             self._obey(self._core.reply_ended(_now_ms(), self._dialogue.expecting))
 
     async def _transfer(self, target: str) -> None:

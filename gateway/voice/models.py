@@ -13,6 +13,7 @@ from loguru import logger as pipecat_log
 from gateway.conversation.protocols import VoiceConversation
 from gateway.tenant import VoiceProfile
 from gateway.voice.audio.vad import Silero, Vad, WebRtc, silero_model
+from gateway.voice.runtime.processor_trial import try_processors
 from gateway.voice.runtime.protocols import HEARING_RATE, Hints, Piece, Recogniser, Samples, Voice
 from gateway.voice.runtime.scheduler import Need, Scheduler
 from gateway.voice.settings import SpeechSettings
@@ -66,7 +67,8 @@ class SpeechModels:
         return await asyncio.to_thread(cls, settings)
 
     async def prepare(self, agent: VoiceProfile) -> None:
-        """Do now what an agent's first call would wait for. Raises `SetupError` for its voice or its language."""
+        """Do now what an agent's first call would wait for. Raises `SetupError` for what would spoil that call."""
+        await try_processors(agent.audio_processors)
         voice = await self._voice(agent)
         hearing = self._whisper.listen(Hints(agent.language, agent.vocabulary))
         await hearing.words(np.zeros(HEARING_RATE // 4, np.float32), Need())

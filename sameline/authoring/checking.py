@@ -42,6 +42,7 @@ def check_folder(folder: Path, models: SmallModels, *, llm: bool = False) -> Che
     findings += [*_in_settings(definition, file), *_in_tools(definition, tools_file), *in_remote_tools(file, llm=llm)]
     findings += in_python(definition.tools, tools_file)
     findings += in_yaml([*built_in_tools(), *definition.tools], file, all_bound=not problems)
+    findings += _in_audio(definition)
     findings += _unused_files(definition, folder, tools_file)
     findings += asyncio.run(Overlaps(definition, tools_file, folder, models).find())
     if problems:  # The scenarios would be held against tools that are not all there.
@@ -84,6 +85,16 @@ def _in_tools(definition: Definition, file: Path) -> Iterator[Finding]:
             yield Finding(f"{where}: {tool.name} takes {name} from the customer, who can give anyone's. {fix}.")
         if tool.name in built_in:
             yield Finding(f"{where}: {tool.name} replaces the built-in tool of that name. Rename it to keep both.")
+
+
+def _in_audio(definition: Definition) -> Iterator[Finding]:
+    for processor in definition.audio_processors:
+        from gateway.voice.runtime.processor_trial import try_processors  # Pipecat is slow to import.
+
+        try:
+            asyncio.run(try_processors([processor]))
+        except SetupError as error:
+            yield Finding(str(error), mistake=True)
 
 
 def _unused_files(definition: Definition, folder: Path, tools_file: Path) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,7 @@ from pipecat.transports.base_output import BaseOutputTransport
 from pipecat.transports.base_transport import BaseTransport, TransportParams
 
 from agent.reply import End, Expectation
+from gateway.voice.call import run_call
 from gateway.voice.runtime.protocols import from_pcm, to_pcm
 
 PACKET_S = 0.02
@@ -21,6 +23,21 @@ async def until(condition, timeout_s=40):
     async with asyncio.timeout(timeout_s):
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
+
+
+@asynccontextmanager
+async def calling(speech, dialogue, **line_options):
+    line = LoopLine(**line_options)
+    line.call = asyncio.create_task(run_call(dialogue, line, speech))
+    far_end = asyncio.create_task(line.run())
+    try:
+        yield line
+    finally:
+        line.closed.set()
+        async with asyncio.timeout(40):
+            await line.call
+        far_end.cancel()
+    assert all(turn.state != "open" for turn in dialogue.turns)
 
 
 def cough():
@@ -87,6 +104,7 @@ class ScriptedTurn:
 class ScriptedDialogue:
     id, language, country, voice = "conversation-1", "en", "GB", None
     filler = "One moment."
+    audio_processors = ()
 
     def __init__(self, reply=lambda text: Script(), vocabulary=(), **cues):
         self.reply, self.vocabulary = reply, vocabulary

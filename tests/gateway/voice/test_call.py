@@ -4,7 +4,6 @@ import asyncio
 import copy
 import gc
 import logging
-from contextlib import asynccontextmanager
 
 import numpy as np
 import pytest
@@ -12,31 +11,16 @@ from loguru import logger
 
 from agent.language.en.digits import digits_in
 from agent.reply import Answer, End, Expectation, Transfer
-from gateway.voice.call import run_call
 from gateway.voice.tts.spoken_reply import SpokenReply
 from gateway.voice.turn_taking.end_of_turn import words_of
-from tests.support.voice import LoopLine, Script, ScriptedDialogue, cough, until
+from gateway.voice.turn_taking.state_machine import TurnTaking
+from tests.support.voice import LoopLine, Script, ScriptedDialogue, ScriptedTurn, calling, cough, until
 
 STORY = (
     "We fit boilers all over the city, and every one comes with a long guarantee. "
     "Our engineers work from early morning until late in the evening. They always tidy up before they leave."
 )
 QUESTION = "What time do you open tomorrow?"
-
-
-@asynccontextmanager
-async def calling(speech, dialogue, **line_options):
-    line = LoopLine(**line_options)
-    line.call = asyncio.create_task(run_call(dialogue, line, speech))
-    far_end = asyncio.create_task(line.run())
-    try:
-        yield line
-    finally:
-        line.closed.set()
-        async with asyncio.timeout(40):
-            await line.call
-        far_end.cancel()
-    assert all(turn.state != "open" for turn in dialogue.turns)
 
 
 async def greeted(dialogue):
@@ -146,6 +130,31 @@ async def test_an_interrupted_tool_reaches_its_end_once_after_a_spoken_one_momen
         await until(lambda: len(asked(dialogue)) == 2)
     assert runs == ["began", "ended"]
     assert asked(dialogue)[0] == "1" and "wait" in asked(dialogue)[1]
+
+
+async def test_words_that_come_while_a_turn_is_being_ended_get_one_answer(speech, spoken, monkeypatch):
+    ending, heard = asyncio.Event(), asyncio.Event()
+    finish, words = ScriptedTurn.finish, TurnTaking.words
+
+    async def finish_once_words_have_come(*arguments):
+        ending.set()
+        await heard.wait()
+        await finish(*arguments)
+
+    def note_words(*arguments):
+        if commands := words(*arguments):
+            heard.set()
+        return commands
+
+    monkeypatch.setattr(ScriptedTurn, "finish", finish_once_words_have_come)
+    monkeypatch.setattr(TurnTaking, "words", note_words)
+    patient, dialogue = copy.copy(speech), ScriptedDialogue()
+    patient.settings = speech.settings.model_copy(update={"end_of_turn_ms": 1000})
+    async with calling(patient, dialogue) as line:
+        await ending.wait()
+        await line.say(spoken("Wait a moment."))
+        await until(lambda: asked(dialogue) or line.call.done())
+    assert len(asked(dialogue)) == 1
 
 
 async def test_when_packets_stop_in_mid_speech_the_turn_still_closes(speech, spoken):
