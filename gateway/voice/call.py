@@ -11,6 +11,7 @@ from pipecat.frames.frames import Frame, InputAudioRawFrame, InputDTMFFrame
 from agent.reply import End, Transfer
 from gateway.channel import Line
 from gateway.conversation.protocols import Turn, VoiceConversation
+from gateway.voice.audio.hum import is_hum
 from gateway.voice.audio.input import AudioInput
 from gateway.voice.audio.output import Playout
 from gateway.voice.audio.vad import FRAME_MS
@@ -155,6 +156,8 @@ class _Call:
         if self._reply and self._playing:
             least_words = 1 if self._listening.line_echoes else ECHO_WORDS
             text = "" if repeats(text, self._reply.heard[-ECHOED_TEXT:], least_words) else text
+        if text and is_hum(self._listening.utterance()):
+            text = ""
         self._transcribing = None
         self._obey(self._core.words(_now_ms(), text))
 
