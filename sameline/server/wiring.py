@@ -1,7 +1,6 @@
 """Putting the layers together. Every dependency is made here, and passed down."""
 
 import asyncio
-import gc
 import logging
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
@@ -39,6 +38,7 @@ from memory.stores.opening import open_stores
 from memory.tenant import TenantMemory
 from sameline.data_folder import DataFolder, Served
 from sameline.demo_inbox import DemoInbox
+from sameline.server.garbage import collecting
 from sameline.server.reload import Reloader
 from sameline.server.wiring_crm import accounts_of, syncing
 from sameline.server.wiring_messaging import running_channels
@@ -136,10 +136,7 @@ async def running(
             await sip.start()
             stack.push_async_callback(sip.stop)
         admin_token = data.secret("admin_token", settings.admin_token)
-        # A full collection would walk every object of the libraries and the models, and stall the event loop.
-        gc.freeze()
-        gc.set_threshold(20_000, 20, 20)  # At the default of 700, nearly every turn sets off a collection.
-        stack.callback(gc.unfreeze)
+        await stack.enter_async_context(collecting(lambda: node.load().calls))
         yield System(
             node=node,
             tenants=tenants,
