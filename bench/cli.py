@@ -42,6 +42,7 @@ PeerCommand = Annotated[
     Option(help="Start this peer, and watch its memory. {port}, {whisper} and {voice} are filled in."),
 ]
 FirstToken = Annotated[float, Option(min=0, max=5000, help="How long the LLM stand-in takes to its first token.")]
+Compare = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Also measure the gateway with this setting.")]
 StockCache = Annotated[
     Path | None, Option(file_okay=False, help="Keep stock Whisper's transcripts in this folder, to save time next run.")
 ]
@@ -89,9 +90,7 @@ def latency(
     overlap: Annotated[
         bool, Option(help="Save time: a second call speaks while the first one's answer plays.")
     ] = False,
-    compare: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Also measure the gateway with this setting.")
-    ] = None,
+    compare: Compare = None,
     slow_stores_ms: Annotated[
         float, Option(min=0, max=5000, help="Also measure it with this added to every Postgres and Redis reply.")
     ] = 0,
@@ -186,21 +185,22 @@ def hearing(
     snr_db: Annotated[float, Option(min=-10, max=60, help="How far the speech stands above the noise.")] = 10,
     calls: Calls = 4,
     over: Over = "twilio",
+    compare: Compare = None,
     stock_cache: StockCache = None,
     settings: Settings = None,
     out: Out = RESULTS,
 ) -> None:
     """Phrases heard, beside stock Whisper with and without our prompt, and orders that reach the tool right."""
+    from bench.harness.variants import with_variants
     from bench.voice.hearing import hearing
 
-    name = f"hearing-{noise}" if noise else "hearing"
-    run_benchmark(
-        name,
-        lambda rig: hearing(rig, chosen_corpus(corpus, clips), over, calls, noise, snr_db, stock_cache),
-        out,
-        settings,
-        None,
-    )
+    variants = [parse_settings([change]) for change in compare or []]
+
+    def measure(rig: "Rig") -> Coroutine[Any, Any, "Report"]:
+        chosen, cache = chosen_corpus(corpus, clips), stock_cache or rig.scratch
+        return with_variants(rig, lambda each: hearing(each, chosen, over, calls, noise, snr_db, cache), variants)
+
+    run_benchmark(f"hearing-{noise}" if noise else "hearing", measure, out, settings, None)
 
 
 @app.command()
