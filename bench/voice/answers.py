@@ -54,9 +54,10 @@ def judge(exchange: ClipExchange, is_answer: IsAnswer) -> JudgedTurn:
     sound_ms = round(1000 * sum(sound.length_s for sound in heard.sounds))
     stretches = [stretch for stretch in heard.stretches(STRETCH_PAUSE_S) if stretch.length_s >= SHORTEST_WORD_S]
     answer = next((span for span in stretches if span.start_s >= end_s and is_answer(heard.cut(span))), None)
-    if answer is None and stretches and not cut_off:
+    first = next((span for span in stretches if span.end_s > end_s), None)
+    if answer is None and first and first.start_s >= end_s:
         # A first word that a pause sets apart is easily misheard alone.
-        answer = stretches[0] if is_answer(heard.cut(Span(stretches[0].start_s, heard.end_s))) else None
+        answer = first if is_answer(heard.cut(Span(first.start_s, heard.end_s))) else None
     if answer is None:
         early = any(is_answer(heard.cut(span)) for span in stretches if span.start_s < end_s)
         return JudgedTurn(exchange.clip, answered=early and heard.end_s > end_s, cut_off=cut_off, sound_ms=sound_ms)

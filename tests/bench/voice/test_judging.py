@@ -52,6 +52,13 @@ def test_a_cut_off_that_stops_is_timed_to_the_fresh_answer():
     assert turn((8, tone(0.3))) == JudgedTurn("clip", None, answered=False, cut_off=True)
 
 
+@pytest.mark.parametrize("before", [[], [(8, tone(0.3))]], ids=["in turn", "after a cut-off"])
+def test_an_answer_whose_first_word_is_misheard_alone_is_judged_whole(before):
+    exchange = ClipExchange("clip", 10, heard(*before, (10.4, tone(0.3)), (10.9, tone(0.9))))
+    judged = judge(exchange, lambda audio: len(audio) > 8000)
+    assert (judged.latency_ms, judged.answered, judged.cut_off) == (400, True, bool(before))
+
+
 def test_a_gap_is_a_long_silence_or_a_buffer_that_ran_dry():
     assert not turn((10.4, np.concatenate([ANSWER, silence(0.2), ANSWER]))).gap
     assert turn((10.4, np.concatenate([ANSWER, silence(0.5), ANSWER]))).gap
