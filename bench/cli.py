@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import BadParameter, Option
 
-from bench.brain.command import bookings, details, faq, intents, llm_bookings
+from bench.brain.command import bookings, details, faq, intents
 from bench.console.command import console
 from bench.harness.command import (
     RESULTS,
@@ -43,6 +43,7 @@ PeerCommand = Annotated[
 ]
 FirstToken = Annotated[float, Option(min=0, max=5000, help="How long the LLM stand-in takes to its first token.")]
 Compare = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Also measure the gateway with this setting.")]
+LocalBrain = Annotated[bool, Option(help="Also measure the local brain, with a tool that reads and one that writes.")]
 StockCache = Annotated[
     Path | None, Option(file_okay=False, help="Keep stock Whisper's transcripts in this folder, to save time next run.")
 ]
@@ -97,6 +98,7 @@ def latency(
     llm_port: Annotated[int, Option(min=0, max=65535, help="The stand-in's port, for a peer that you start.")] = 0,
     baseline: Baseline = None,
     any_answer: Annotated[bool, Option(help="Take any sound for the answer, for a peer with its own LLM.")] = False,
+    local_brain: LocalBrain = False,
     settings: Settings = None,
     out: Out = RESULTS,
 ) -> None:
@@ -122,6 +124,7 @@ def latency(
             slow_stores_ms=slow_stores_ms,
             any_answer=any_answer,
             loss_percent=loss_percent,
+            local_brain=local_brain,
         )
 
     run_benchmark("latency", measure, out, settings, first_token_ms, llm_port)
@@ -136,6 +139,8 @@ def compare(
         list[int] | None,
         Option(min=0, max=5000, help="The LLM stand-in's delay. May be repeated.", show_default="0 and 300"),
     ] = None,
+    over: Annotated[str, Option(help="For Sameline: twilio, sip or webrtc, with commas between.")] = "twilio",
+    local_brain: LocalBrain = False,
     baseline: Baseline = None,
     settings: Settings = None,
     out: Out = RESULTS,
@@ -147,7 +152,10 @@ def compare(
     if not set(names := peers.split(",")) <= LABELS.keys():
         raise BadParameter(f"--peers takes {' or '.join(LABELS)}, with a comma between, and not {peers!r}.")
     chosen, delays_ms = chosen_corpus(corpus, clips), first_token_ms or [0, 300]
-    run_benchmark("compare", lambda rig: compare(rig, chosen, names, delays_ms, baseline), out, settings)
+    ours = _transports(over)
+    run_benchmark(
+        "compare", lambda rig: compare(rig, chosen, names, delays_ms, ours, local_brain, baseline), out, settings
+    )
 
 
 @app.command()
@@ -181,8 +189,12 @@ def load(
 def hearing(
     corpus: CorpusFolder = None,
     clips: Clips = "150",
-    noise: Annotated[Literal["pink", "babble"] | None, Option(help="Noise on the line, all through each call.")] = None,
+    noise: Annotated[
+        str | None, Option(help="Noise all through each call: pink, hum, babble, talk, or a sound file's path.")
+    ] = None,
     snr_db: Annotated[float, Option(min=-10, max=60, help="How far the speech stands above the noise.")] = 10,
+    pause: Annotated[bool, Option(help="Put half a second to a second of silence in each order's middle.")] = False,
+    stock: Annotated[bool, Option(help="Also transcribe the same audio with stock Whisper.")] = True,
     calls: Calls = 4,
     over: Over = "twilio",
     compare: Compare = None,
@@ -192,15 +204,17 @@ def hearing(
 ) -> None:
     """Phrases heard, beside stock Whisper with and without our prompt, and orders that reach the tool right."""
     from bench.harness.variants import with_variants
-    from bench.voice.hearing import hearing
+    from bench.voice.hearing import Conditions, hearing
 
-    variants = [parse_settings([change]) for change in compare or []]
+    variants, conditions = [parse_settings([change]) for change in compare or []], Conditions(noise, snr_db, pause)
 
     def measure(rig: "Rig") -> Coroutine[Any, Any, "Report"]:
         chosen, cache = chosen_corpus(corpus, clips), stock_cache or rig.scratch
-        return with_variants(rig, lambda each: hearing(each, chosen, over, calls, noise, snr_db, cache), variants)
+        return with_variants(rig, lambda each: hearing(each, chosen, over, calls, conditions, stock, cache), variants)
 
-    run_benchmark(f"hearing-{noise}" if noise else "hearing", measure, out, settings, None)
+    run_benchmark(
+        "-".join(filter(None, ["hearing", Path(noise or "").stem, "pause" * pause])), measure, out, settings, None
+    )
 
 
 @app.command()
@@ -211,6 +225,9 @@ def codes(
     ] = None,
     clips: Annotated[int, Option(min=1, max=1000, help="How many codes.")] = 60,
     pauses_ms: Annotated[tuple[int, int], Option(min=0, max=5000, help="The shortest and longest pause.")] = (200, 800),
+    halfway_ms: Annotated[int | None, Option(min=1, max=5000, help="The pause between two groups of three.")] = None,
+    speakers: Annotated[Literal["all", "tuning", "held-out"], Option(help="Every third speaker is held out.")] = "all",
+    stock: Annotated[bool, Option(help="Also transcribe the same audio with stock Whisper.")] = True,
     seed: Annotated[int, Option(help="Another seed gives other codes.")] = 0,
     calls: Calls = 4,
     over: Over = "twilio",
@@ -219,11 +236,12 @@ def codes(
     out: Out = RESULTS,
 ) -> None:
     """Spoken six-digit codes that are right at the first try, beside stock Whisper with and without our prompt."""
-    from bench.voice.codes import codes
+    from bench.voice.codes import Pace, codes
 
-    run_benchmark(
-        "codes", lambda rig: codes(rig, digits, clips, pauses_ms, over, calls, seed, stock_cache), out, settings, None
-    )
+    def measure(rig: "Rig") -> Coroutine[Any, Any, "Report"]:
+        return codes(rig, digits, clips, Pace(pauses_ms, halfway_ms), speakers, over, calls, seed, stock, stock_cache)
+
+    run_benchmark("codes", measure, out, settings, None)
 
 
 @app.command("barge-in")
@@ -306,7 +324,6 @@ app.command()(recall)
 app.command()(intents)
 app.command()(faq)
 app.command()(bookings)
-app.command()(llm_bookings)
 app.command()(details)
 app.command()(privacy)
 app.command()(messages)

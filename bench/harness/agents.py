@@ -4,6 +4,7 @@ import keyword
 from pathlib import Path
 
 from bench.harness.corpus import Menu
+from bench.harness.fake_llm import FIRST_NUMBER, SENTENCE
 from sameline.testing.errors import BenchError
 
 TENANT = "bench"
@@ -15,17 +16,20 @@ tools: tools.py
 """
 
 ORDER_TOOL = '''\
+from itertools import count
 from typing import Literal
 
 from sameline import Context, tool
 
+numbers = count({first_number})
 
-@tool(examples={examples!r}, writes=True)
+
+@tool(examples={examples!r}, writes={writes})
 async def order(
     ctx: Context,
 {arguments}) -> str:
     """Place an order."""
-    return "Your order is on its way."
+    return {sentence!r}.format(number=next(numbers))
 '''
 
 CODE_REQUEST = "I want to use a voucher."
@@ -45,7 +49,7 @@ async def use_voucher(ctx: Context, code: Annotated[str, Digits(6)]) -> str:
 '''
 
 
-def write_order_agent(folder: Path, menu: Menu) -> Path:
+def write_order_agent(folder: Path, menu: Menu, writes: bool = True) -> Path:
     """One tool, with an optional `Literal` argument for each part of the menu. It is made from the menu alone."""
     for name, values in menu.items():
         if not name.isidentifier() or keyword.iskeyword(name) or name == "ctx" or not values:
@@ -53,7 +57,8 @@ def write_order_agent(folder: Path, menu: Menu) -> Path:
     arguments = "".join(f"    {name}: Literal{values!r} | None = None,\n" for name, values in menu.items())
     first_values = next(iter(menu.values()), ["drink"])
     examples = [f"I'd like a {first_values[0]}", f"can I get a {first_values[-1]}"]
-    return _write(folder, ORDER_TOOL.format(examples=examples, arguments=arguments))
+    parts = {"examples": examples, "arguments": arguments, "sentence": SENTENCE, "first_number": FIRST_NUMBER}
+    return _write(folder, ORDER_TOOL.format(writes=writes, **parts))
 
 
 def write_code_agent(folder: Path, received: Path) -> Path:

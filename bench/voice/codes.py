@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -27,29 +28,46 @@ Speaker = Mapping[str, Sequence[Audio]]
 """One person's takes of each digit."""
 
 
+Share = Literal["all", "tuning", "held-out"]
+
+
+@dataclass(frozen=True)
+class Pace:
+    pauses_ms: tuple[int, int]
+    """The shortest and longest between two digits."""
+    halfway_ms: int | None = None
+    """The pause between two groups of three."""
+
+    def __str__(self) -> str:
+        groups = f", and {self.halfway_ms} ms between two groups" if self.halfway_ms else ""
+        return f"with pauses of {self.pauses_ms[0]} to {self.pauses_ms[1]} ms{groups}"
+
+
 @dataclass(frozen=True)
 class CodeAttempt:
     code: str
     right: bool
     cut_off: bool
-    stock_heard: str
-    prompted_heard: str
 
 
 async def codes(
     rig: Rig,
     folder: Path | None,
     count: int,
-    pauses_ms: tuple[int, int],
+    pace: Pace,
+    share: Share,
     transport: Transport,
     calls: int,
     seed: int,
+    stock: bool,
     cache: Path | None,
 ) -> Report:
     voice = CallerVoice()
     synthetic = folder is None
     speakers = read_speakers(folder) if folder else [{str(n): [voice.say(name)] for n, name in enumerate(DIGIT_NAMES)}]
-    clips = splice_codes(speakers, count, pauses_ms, seed)
+    if not (speakers := [each for at, each in enumerate(speakers) if share in ("all", _share_of(at))]):
+        raise BenchError("Every third speaker is held out, so that needs the digits of at least three.")
+    clips = splice_codes(speakers, count, pace, seed)
     request = voice.say(CODE_REQUEST)
     received = rig.scratch / "received.txt"
     received.touch()
@@ -66,27 +84,27 @@ async def codes(
 
         cut_offs = await work_through("sameline", clips, [give] * calls)
 
-    stock = await stock_transcripts(rig, [clip.audio for clip in clips], cache)
-    prompted = await stock_transcripts(rig, [clip.audio for clip in clips], cache, prompt)
     got = received.read_text().split()
-    attempts = [
-        CodeAttempt(clip.name, clip.name in got, cut_off, stock_heard, prompted_heard)
-        for clip, cut_off, stock_heard, prompted_heard in zip(clips, cut_offs, stock, prompted, strict=True)
+    attempts = [CodeAttempt(clip.name, clip.name in got, cut) for clip, cut in zip(clips, cut_offs, strict=True)]
+    scores: list[tuple[str, int, int | None]] = [
+        (f"sameline, {transport}", sum(attempt.right for attempt in attempts), sum(cut_offs))
     ]
-    scores = [
-        (f"sameline, {transport}", sum(attempt.right for attempt in attempts), sum(cut_offs)),
-        (PROMPTED, sum(digits_in(attempt.prompted_heard) == attempt.code for attempt in attempts), None),
-        (STOCK, sum(digits_in(attempt.stock_heard) == attempt.code for attempt in attempts), None),
-    ]
+    for name, its_prompt in ((PROMPTED, prompt), (STOCK, "")) if stock else ():
+        heard = await stock_transcripts(rig, [clip.audio for clip in clips], cache, its_prompt)
+        scores.append((name, sum(digits_in(text) == clip.name for clip, text in zip(clips, heard, strict=True)), None))
     rows = [
         {"target": name, "codes": count, "right": right, "right_percent": round(100 * right / count, 1), "cut_off": cut}
         for name, right, cut in scores
     ]
     source = "digits made by synthesis, since no folder was given" if synthetic else f"{len(speakers)} speakers' digits"
-    title = f"Six-digit codes from {source}, with pauses of {pauses_ms[0]} to {pauses_ms[1]} ms"
+    title = f"Six-digit codes from {source}, {pace}"
     notes = ["Stock Whisper is given each code whole, so no pause can cut it off.", f"The prompt: {prompt}"]
     wrong = sorted(set(got) - {clip.name for clip in clips})
     return Report(title, rows, notes, {"prompt": prompt, "attempts": attempts, "wrong_codes_received": wrong})
+
+
+def _share_of(place: int) -> Share:
+    return "held-out" if place % 3 == 2 else "tuning"
 
 
 def read_speakers(folder: Path) -> list[Speaker]:
@@ -100,14 +118,15 @@ def read_speakers(folder: Path) -> list[Speaker]:
     return list(complete)
 
 
-def splice_codes(speakers: Sequence[Speaker], count: int, pauses_ms: tuple[int, int], seed: int) -> list[Clip]:
+def splice_codes(speakers: Sequence[Speaker], count: int, pace: Pace, seed: int) -> list[Clip]:
     """Different random codes, each in one speaker's voice and named for its digits."""
     chance, clips = random.Random(seed), []
     for index, number in enumerate(chance.sample(range(10**LENGTH), count)):
         code, speaker = f"{number:0{LENGTH}}", speakers[index % len(speakers)]
         parts = []
-        for digit in code:
-            parts += [chance.choice(speaker[digit]), silence(chance.uniform(*pauses_ms) / 1000)]
+        for at, digit in enumerate(code, 1):
+            take, pause_ms = chance.choice(speaker[digit]), chance.uniform(*pace.pauses_ms)
+            parts += [take, silence((pace.halfway_ms if pace.halfway_ms and 2 * at == LENGTH else pause_ms) / 1000)]
         audio = np.concatenate(parts[:-1])
         clips.append(Clip(code, audio, duration_s(audio)))
     return clips

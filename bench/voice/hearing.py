@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from num2words import num2words
 
 from bench.harness.agents import write_order_agent
@@ -15,7 +16,7 @@ from bench.harness.corpus import Clip, Corpus
 from bench.harness.report import Report
 from bench.harness.targets import Rig, Target, Transport
 from bench.voice.exchanges import hear_greeting, say_and_await_reply
-from bench.voice.noise import Kind, make_noise, mixed, under
+from bench.voice.noise import make_noise, mixed, under, with_pause
 from bench.voice.recogniser_prompt import recogniser_prompt
 from bench.voice.stock_whisper import PROMPTED, STOCK, stock_transcripts
 from sameline.testing.callers.audio import Audio
@@ -29,8 +30,6 @@ LOGGED_AFTER_S = 0.3
 class Order:
     clip: str
     slots: Mapping[str, str]
-    stock_heard: str
-    prompted_heard: str
     heard: str
     tool_got: list[dict[str, Any]]
     cut_off: bool
@@ -41,13 +40,35 @@ class Order:
         return self.tool_got == [self.slots]
 
 
+@dataclass(frozen=True)
+class Conditions:
+    noise: str | None = None
+    snr_db: float = 10
+    pause: bool = False
+    """The caller stops to think in mid-sentence."""
+
+    def __str__(self) -> str:
+        noise = f"{Path(self.noise).name} noise at {self.snr_db:g} dB SNR" if self.noise else "no added noise"
+        return noise + ", with a pause in mid-sentence" * self.pause
+
+    def cases(self, clips: Sequence[Clip]) -> list[tuple[Clip, Audio | None]]:
+        """Each call meets another part of the noise."""
+        sound = make_noise(self.noise, clips) if self.noise else None
+        return [
+            (
+                with_pause(clip, seed=at) if self.pause else clip,
+                None if sound is None else under(clip, np.roll(sound, -at * len(sound) // len(clips)), self.snr_db),
+            )
+            for at, clip in enumerate(clips)
+        ]
+
+
 async def hearing(
-    rig: Rig, corpus: Corpus, transport: Transport, calls: int, noise: Kind | None, snr_db: float, cache: Path | None
+    rig: Rig, corpus: Corpus, transport: Transport, calls: int, conditions: Conditions, stock: bool, cache: Path | None
 ) -> Report:
     if not corpus.menu or not all(clip.slots for clip in corpus.clips):
         raise BenchError("This benchmark needs slot_values.json, and slots for each recording in manifest.json.")
-    sound = make_noise(noise, corpus.clips) if noise else None
-    cases = [(clip, None if sound is None else under(clip, sound, snr_db)) for clip in corpus.clips]
+    cases = conditions.cases(corpus.clips)
     agent = write_order_agent(rig.scratch / "agent", corpus.menu)
     prompt = await recogniser_prompt(rig, agent, corpus.clips[0].audio)
     async with rig.gateway(agent, transport) as target:
@@ -55,18 +76,17 @@ async def hearing(
         cut_offs = await _place_orders(target, cases, calls)
         logs = await logged_calls(target.gateway, len(cases))
 
-    sounds = [mixed(clip.audio, background) for clip, background in cases]
-    stock = await stock_transcripts(rig, sounds, cache)
-    prompted = await stock_transcripts(rig, sounds, cache, prompt)
     orders = [
-        Order(clip.name, clip.slots, stock_heard, prompted_heard, _words(log), _tool_arguments(log), cut_off)
-        for clip, stock_heard, prompted_heard, log, cut_off in zip(
-            corpus.clips, stock, prompted, logs, cut_offs, strict=True
-        )
+        Order(clip.name, clip.slots, _words(log), _tool_arguments(log), cut_off)
+        for clip, log, cut_off in zip(corpus.clips, logs, cut_offs, strict=True)
     ]
-    condition = f"{noise} noise at {snr_db:g} dB SNR" if noise else "no added noise"
-    title, notes = f"Hearing on {corpus.description}, {condition}", [f"The prompt: {prompt}"]
-    return Report(title, _rows(orders, transport), notes, {"prompt": prompt, "orders": orders})
+    heard = {f"sameline, {transport}": [order.heard for order in orders]}
+    if stock:
+        sounds = [mixed(clip.audio, background) for clip, background in cases]
+        heard[PROMPTED] = await stock_transcripts(rig, sounds, cache, prompt)
+        heard[STOCK] = await stock_transcripts(rig, sounds, cache)
+    title, notes = f"Hearing on {corpus.description}, {conditions}", [f"The prompt: {prompt}"]
+    return Report(title, _rows(orders, heard), notes, {"prompt": prompt, "orders": orders, "heard": heard})
 
 
 def phrases_heard(slots: Mapping[str, str], transcript: str) -> int:
@@ -111,17 +131,14 @@ def _tool_arguments(log: Sequence[LoggedTurn]) -> list[dict[str, Any]]:
     return [{name: value for name, value in call["arguments"].items() if value is not None} for call in calls]
 
 
-def _rows(orders: Sequence[Order], transport: Transport) -> list[dict[str, Any]]:
-    phrases = sum(len(order.slots) for order in orders)
-    ours = sum(phrases_heard(order.slots, order.heard) for order in orders)
-    stock = sum(phrases_heard(order.slots, order.stock_heard) for order in orders)
-    prompted = sum(phrases_heard(order.slots, order.prompted_heard) for order in orders)
-    right = sum(order.right for order in orders)
-    rows: list[dict[str, Any]] = [
-        {"target": name, "phrases": phrases, "heard": heard, "heard_percent": round(100 * heard / phrases, 1)}
-        for name, heard in ((f"sameline, {transport}", ours), (PROMPTED, prompted), (STOCK, stock))
-    ]
+def _rows(orders: Sequence[Order], transcripts: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
+    phrases, right = sum(len(order.slots) for order in orders), sum(order.right for order in orders)
+    rows: list[dict[str, Any]] = []
+    for name, texts in transcripts.items():
+        heard = sum(phrases_heard(order.slots, text) for order, text in zip(orders, texts, strict=True))
+        rows.append({"target": name, "phrases": phrases, "heard_percent": round(100 * heard / phrases, 1)})
     rows[0] |= {"orders": len(orders), "right": right, "right_percent": round(100 * right / len(orders), 1)}
+    rows[0]["wrong"] = sum(bool(order.tool_got) and not order.right for order in orders)
     rows[0]["not_placed"] = sum(not order.tool_got for order in orders)
     rows[0]["cut_off"] = sum(order.cut_off for order in orders)
     return rows

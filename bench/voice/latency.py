@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,6 +50,7 @@ async def latency(
     any_answer: bool = False,
     baseline: Path | None = None,
     loss_percent: float = 0,
+    local_brain: bool = False,
 ) -> Report:
     gateway = partial(rig.gateway, write_order_agent(rig.scratch / "agent", corpus.menu))
     targets: dict[str, Callable[[], contextlib.AbstractAsyncContextManager[Target]]] = {}
@@ -66,6 +67,11 @@ async def latency(
             targets[f"{name}, stores +{slow_stores_ms:g} ms"] = slow
         if loss_percent and transport == "webrtc":
             targets[f"{name}, {loss_percent:g}% loss"] = partial(gateway, transport, loss=loss_percent / 100)
+    # Its reply is the stand-in's sentence too, or else a question, which is as much an answer.
+    local = {"sameline, local brain": False, "sameline, local brain, a write": True} if local_brain else {}
+    for name, writes in local.items():
+        agent = write_order_agent(rig.scratch / f"writes-{writes}", corpus.menu, writes)
+        targets[name] = partial(replace(rig, first_token_ms=None).gateway, agent, "twilio")
     targets |= {name: partial(rig.peer, peer) for name, peer in peers.items()}
 
     is_answer = (lambda _: True) if any_answer else stand_in_answer(rig.whisper)
@@ -73,7 +79,9 @@ async def latency(
     for name, start in targets.items():
         async with start() as target:
             runs[name] = await _measure(name, target, corpus, overlap)
-        turns[name] = [judge(exchange, is_answer) for exchange in runs[name].exchanges]
+        turns[name] = [
+            judge(exchange, (lambda _: True) if name in local else is_answer) for exchange in runs[name].exchanges
+        ]
 
     notes = [f"The LLM stand-in's first token comes after {rig.first_token_ms:g} ms."]
     if overlap:

@@ -9,8 +9,8 @@ from agent.definition.model import load_definition
 from bench.harness.agents import write_code_agent, write_order_agent
 from bench.harness.command import chosen_corpus
 from bench.harness.corpus import Clip, load_corpus
-from bench.voice.codes import read_speakers, splice_codes
-from bench.voice.noise import make_noise, under
+from bench.voice.codes import Pace, read_speakers, splice_codes
+from bench.voice.noise import KINDS, make_noise, under, with_pause
 from sameline.testing.callers.audio import duration_s
 from sameline.testing.callers.ear import Ear
 from sameline.testing.errors import BenchError
@@ -70,7 +70,7 @@ def test_a_code_is_its_digits_in_order_with_pauses_in_range(tmp_path):
     for digit in range(10):
         soundfile.write(tmp_path / f"{digit}_a_b_0.wav", tone(0.1 + digit / 10), 8000)
     soundfile.write(tmp_path / "1_incomplete_0.wav", tone(3), 8000)
-    for clip in splice_codes(read_speakers(tmp_path), 5, (200, 800), seed=1):
+    for clip in splice_codes(read_speakers(tmp_path), 5, Pace((200, 800)), seed=1):
         ear = Ear()
         ear.receive(clip.audio, 0)
         sounds = ear.sounds(0)
@@ -80,7 +80,21 @@ def test_a_code_is_its_digits_in_order_with_pauses_in_range(tmp_path):
         assert clip.speech_end_s == approx(sounds[-1].end_s)
 
 
-@pytest.mark.parametrize("kind", ["pink", "babble"])
+def test_a_code_may_be_read_as_two_groups():
+    (clip,) = splice_codes([{str(digit): [tone(0.3)] for digit in range(10)}], 1, Pace((50, 50), 400), seed=1)
+    assert clip.speech_end_s == approx(6 * 0.3 + 4 * 0.05 + 0.4)
+
+
+def test_a_pause_is_put_between_words_in_mid_sentence():
+    audio = np.concatenate([tone(1.2), tone(0.1) // 50, tone(1.7)])
+    clip, ear = with_pause(Clip("", audio, 3), seed=1), Ear()
+    ear.receive(clip.audio, 0)
+    first, second = ear.sounds(0)
+    assert first.end_s == approx(1.2, abs=0.11) and 0.5 <= second.start_s - first.end_s <= 1.11
+    assert clip.speech_end_s == approx(second.end_s, abs=0.02)
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_noise_is_at_the_stated_ratio(kind):
     clip = Clip("", np.random.default_rng(0).normal(0, 3000, 8000).astype(np.int16), 1)
     noise = under(clip, make_noise(kind, [clip]), snr_db=10)

@@ -95,8 +95,8 @@ def test_phrases_are_matched_word_for_word(transcript, count):
 
 @pytest.mark.parametrize("got", [[], [{}], [{"drink": "tea", "size": "large"}], [{"drink": "tea"}] * 2])
 def test_an_order_is_wrong_unless_the_tool_ran_once_with_just_its_slots(got):
-    assert Order("", {"drink": "tea"}, "", "", "", [{"drink": "tea"}], False).right
-    assert not Order("", {"drink": "tea"}, "", "", "", got, False).right
+    assert Order("", {"drink": "tea"}, "", [{"drink": "tea"}], False).right
+    assert not Order("", {"drink": "tea"}, "", got, False).right
 
 
 def test_stock_whispers_spelling_of_a_code_does_not_count_against_it():
