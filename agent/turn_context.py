@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from agent.brains.protocol import Exchange, ToolCall
-from agent.brains.usage import Discards, Usage
 from agent.cards import Cards
 from agent.definition.model import Definition
 from agent.dialogue.state import Command, DialogueState
@@ -40,7 +39,6 @@ class ConversationContext:
     spoken: bool
     checkpoint: Callable[[DialogueState], Awaitable[None]] | None = None
     """Stores the dialogue before a write, so that no other node would run that write again."""
-    discards: Discards = field(default_factory=Discards)
 
     @property
     def say(self) -> Catalogue:
@@ -78,10 +76,15 @@ class TurnContext:
     history: Sequence[Exchange]
     cards: Cards = field(default_factory=Cards, repr=False)
     keypad: bool = False
+    heard_badly: bool = False
+    """The recogniser doubts its own words."""
     released: asyncio.Event = field(default_factory=asyncio.Event)
+    """The reply may be heard."""
+    may_commit: asyncio.Event = field(default_factory=asyncio.Event)
 
     resuming: bool = False
     """A flow has had its answers, and the call that it had put off is being run."""
+    awaits_commit: bool = False
     committed: bool = False
     secret: bool = False
     """The customer's words held a code, and are kept nowhere."""
@@ -94,7 +97,6 @@ class TurnContext:
     stopped_by: str | None = None
     """The guardrail that spoke in the brain's or a tool's place."""
     calls: list[ToolCall] = field(default_factory=list)
-    usage: Usage = field(default_factory=Usage)
     call_times: list[tuple[ToolCall, float, float]] = field(default_factory=list)
     """Each call's start and end, by `time.monotonic()`."""
     settled_at: float | None = None
@@ -109,5 +111,6 @@ class TurnContext:
 
     async def commit(self) -> None:
         """Call before any side effect. A held turn waits here, and may be discarded while it does."""
-        await self.released.wait()
-        self.committed = True
+        self.awaits_commit = not self.may_commit.is_set()
+        await self.may_commit.wait()
+        self.committed, self.awaits_commit = True, False

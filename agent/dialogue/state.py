@@ -26,6 +26,8 @@ class Situation:
     """By tool."""
     words: str = ""
     """The customer's, in this turn."""
+    heard_badly: bool = False
+    """The recogniser doubts them."""
     said: str = ""
     """All of the customer's words in this conversation, and the replies that asked them something."""
     given: Given = field(default_factory=Given)

@@ -50,6 +50,7 @@ def situation(context: TurnContext, forms: Mapping[str, Form]) -> Situation:
     return Situation(
         forms=forms,
         words=context.text,
+        heard_badly=context.heard_badly,
         said=said_so_far(context),
         given=given_so_far(context, forms, disclosure),
         memory_block=disclosure.block,

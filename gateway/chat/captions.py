@@ -35,8 +35,9 @@ class Captioned(VoiceProfile):
     def expecting(self) -> Expectation:
         return self._conversation.expecting
 
-    def begin(self, text: str, *, held: bool = False, keypad: bool = False) -> Turn:
-        return _Shown(self, self._conversation.begin(text, held=held, keypad=keypad, spoken=True), text)
+    def begin(self, text: str, *, held: bool = False, keypad: bool = False, heard_badly: bool = False) -> Turn:
+        turn = self._conversation.begin(text, held=held, keypad=keypad, heard_badly=heard_badly, spoken=True)
+        return _Shown(self, turn, text)
 
     def cue(self, cue: Cue) -> Turn:
         return self.opening if cue == "greeting" else _Shown(self, self._conversation.cue(cue))
@@ -66,8 +67,8 @@ class _Shown:
     def waiting_on_tool(self) -> bool:
         return self._turn.waiting_on_tool
 
-    def release(self) -> None:
-        self._turn.release()
+    def release(self, *, commit: bool = True) -> None:
+        self._turn.release(commit=commit)
 
     async def discard(self) -> bool:
         if not await self._turn.discard():
@@ -85,6 +86,7 @@ class _Shown:
         if self._over or (not self._turn.context.released.is_set() and await self.discard()):
             return
         self._over = True
+        self._turn.release()
         try:
             if self._dialogue.reading:
                 heard = None
@@ -115,7 +117,7 @@ class _Silence:
     async def __aiter__(self) -> AsyncIterator[str]:
         yield ""
 
-    def release(self) -> None:
+    def release(self, *, commit: bool = True) -> None:
         pass
 
     async def discard(self) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from agent.brains.usage import Usage
 from agent.tools.decorator import Tool
 from gateway.conversation.turn import LiveTurn
 
@@ -42,7 +41,7 @@ class TurnReport:
     interrupted: bool
     unanswered: bool
     search_missed: bool
-    usage: Usage
+    tokens: Mapping[str, int]
 
 
 @dataclass(frozen=True)
@@ -69,9 +68,6 @@ class Observer:
 
     def turn(self, report: TurnReport) -> None:
         pass
-
-    def discarded(self, tenant: str, usage: Usage) -> None:
-        """Requests to an LLM were thrown away as a call ended, with no later turn to report them."""
 
     def ended(self, ending: ConversationEnded) -> None:
         pass
@@ -106,7 +102,7 @@ def report_turn(
         interrupted=interrupted,
         unanswered=bool(thought and thought.unanswered),
         search_missed=context.search_missed,
-        usage=context.usage,
+        tokens=thought.usage if thought else {},
     )
 
 

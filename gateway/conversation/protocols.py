@@ -24,8 +24,8 @@ class Turn(Protocol):
     def waiting_on_tool(self) -> bool:
         """A tool is running."""
 
-    def release(self) -> None:
-        """The caller's turn is over: side effects may happen."""
+    def release(self, *, commit: bool = True) -> None:
+        """The reply may be heard. Side effects may happen too, or without `commit` once it is released again."""
 
     async def discard(self) -> bool:
         """Drop the turn as if it had never been. False if a side effect has begun: the turn must then be finished."""
@@ -73,7 +73,7 @@ class VoiceConversation(Protocol):
     def expecting(self) -> Expectation:
         """What the last finished turn asked for."""
 
-    def begin(self, text: str, *, held: bool = False, keypad: bool = False) -> Turn:
-        """Start on the reply to the customer's words, or to the keys that they pressed."""
+    def begin(self, text: str, *, held: bool = False, keypad: bool = False, heard_badly: bool = False) -> Turn:
+        """Start on the reply to the customer's words, or keys. A write is read back after words `heard_badly`."""
 
     def cue(self, cue: Cue) -> Turn: ...

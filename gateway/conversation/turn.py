@@ -62,7 +62,7 @@ class LiveTurn:
 
     @property
     def waiting_on_tool(self) -> bool:
-        return self.responder.tools.busy
+        return self.responder.tools.busy and not self.context.awaits_commit
 
     @property
     def reply(self) -> Reply:
@@ -79,8 +79,10 @@ class LiveTurn:
             return TranscriptLine("agent", self.reply, self.responder.expecting.answer)
         return TranscriptLine("agent", replace(self.reply, text=heard and f"{heard}…", choices=()))
 
-    def release(self) -> None:
+    def release(self, *, commit: bool = True) -> None:
         self.context.released.set()
+        if commit:
+            self.context.may_commit.set()
 
     async def discard(self) -> bool:
         if self.context.committed:
@@ -88,18 +90,17 @@ class LiveTurn:
         self._over = True
         if self._task.cancel():
             await asyncio.wait([self._task])
-        self.context.conversation.discards.add(self.context.usage)
         return True
 
     async def finish(self, heard: str | None = None, timings_ms: Mapping[str, float] | None = None) -> None:
         if self._over or (not self.context.released.is_set() and await self.discard()):
             return
         self._over = True
+        self.release()
         try:
             self.responder.interrupt()
             await asyncio.wait([self._task])
         finally:
-            self.context.usage.add(self.context.conversation.discards.take())
             total_ms = (time.monotonic() - self.started_at) * 1000
             self._keep(self, heard, timings_ms or {"first_words": self._first_words_ms, "total": total_ms})
 

@@ -22,8 +22,9 @@ from gateway.voice.runtime.protocols import Hints, Recogniser, Transcription, Vo
 from gateway.voice.runtime.scheduler import Need
 from gateway.voice.timings import Stopwatch
 from gateway.voice.tts.spoken_reply import SpokenReply
+from gateway.voice.turn_taking.commands import Command, Do, Prepare, Prompt
 from gateway.voice.turn_taking.end_of_turn import repeats
-from gateway.voice.turn_taking.state_machine import Command, Do, Prepare, Prompt, TurnTaking
+from gateway.voice.turn_taking.state_machine import TurnTaking
 
 TICK_S = 0.1
 KEEP_UP_MS = 700
@@ -93,7 +94,8 @@ class _Call:
                 for task in self._tasks:
                     task.cancel()
                 await asyncio.gather(*self._tasks, return_exceptions=True)
-                await self._end_reply(discard=self._playing is None)
+                # Hanging up in mid-sentence is no go-ahead for the half that was said.
+                await self._end_reply(discard=self._playing is None or self._core.cut_short)
 
     async def _take(self, frame: Frame) -> bool:
         if not isinstance(frame, InputAudioRawFrame | InputDTMFFrame):
@@ -110,8 +112,12 @@ class _Call:
             self._obey(self._core.sound(_now_ms(), FRAME_MS, voiced, left_ms, self._listening.stirring))
             if not self._core.hearing:
                 self._listening.close_utterance()
-            elif voiced and self._listening.utterance_ms - self._kept_up_to_ms >= KEEP_UP_MS:
+            elif self._has_fallen_behind() if voiced else self._listening.has_just_faded and self._speech.has_time:
                 self._keep_up()
+
+    def _has_fallen_behind(self) -> bool:
+        idle = self._keeping_up is None or self._keeping_up.done()
+        return idle and self._listening.utterance_ms - self._kept_up_to_ms >= KEEP_UP_MS
 
     def _obey(self, commands: list[Command]) -> None:
         for command in commands:
@@ -137,9 +143,10 @@ class _Call:
         return self._hearing
 
     def _keep_up(self) -> None:
-        if self._keeping_up is None or self._keeping_up.done():
-            self._kept_up_to_ms = self._listening.utterance_ms
-            self._keeping_up = self._spawn(self._open_hearing().keep_up(self._listening.utterance()))
+        if self._keeping_up:
+            self._keeping_up.cancel()
+        self._kept_up_to_ms = self._listening.utterance_ms
+        self._keeping_up = self._spawn(self._open_hearing().keep_up(self._listening.utterance()))
 
     def _stop_transcribing(self) -> None:
         for task in (self._transcribing, self._keeping_up):
@@ -151,7 +158,8 @@ class _Call:
             self._keeping_up.cancel()
         self._kept_up_to_ms = self._listening.utterance_ms
         self._stopwatch = stopwatch = Stopwatch(self._listening.last_voiced_at, time.monotonic())
-        text = await self._open_hearing().words(self._listening.utterance(), Need(stopwatch.speech_ended_at))
+        hearing = self._open_hearing()
+        text = await hearing.words(self._listening.utterance(), Need(stopwatch.speech_ended_at))
         stopwatch.transcribed_at = time.monotonic()
         if self._reply and self._playing:
             least_words = 1 if self._listening.line_echoes else ECHO_WORDS
@@ -159,7 +167,7 @@ class _Call:
         if text and is_hum(self._listening.utterance()):
             text = ""
         self._transcribing = None
-        self._obey(self._core.words(_now_ms(), text))
+        self._obey(self._core.words(_now_ms(), text, hearing.certainty.doubtful, hearing.certainty.ended))
 
     async def _judge_sound(self) -> None:
         finished = await self._speech.sounds_finished(self._listening.utterance())
@@ -172,16 +180,18 @@ class _Call:
 
     async def _step(self, command: Command) -> None:
         match command:
-            case Prepare(text, keypad):
+            case Prepare(text, keypad, heard_badly):
                 now = time.monotonic()
                 stopwatch = Stopwatch(now, now, now) if keypad else self._stopwatch
-                self._begin(self._dialogue.begin(text, held=True, keypad=keypad), stopwatch)
+                self._begin(self._dialogue.begin(text, held=True, keypad=keypad, heard_badly=heard_badly), stopwatch)
             case Prompt(cue):
                 self._begin(self._dialogue.cue(cue), Stopwatch())
                 self._giving_up = cue == "goodbye"
                 self._release()
             case Do.RELEASE:
                 self._release()
+            case Do.COMMIT if self._reply and self._playing:
+                self._reply.turn.release()
             case Do.WITHDRAW if self._playing is None:
                 await self._end_reply(discard=True)
             case Do.PAUSE_REPLY if self._reply and self._playing:
@@ -201,7 +211,7 @@ class _Call:
 
     def _release(self) -> None:
         assert self._reply
-        self._reply.turn.release()
+        self._reply.turn.release(commit=False)
         self._playing = self._spawn(self._play(self._reply))
 
     async def _play(self, reply: SpokenReply) -> None:

@@ -17,10 +17,7 @@ from gateway.voice.runtime.processor_trial import try_processors
 from gateway.voice.runtime.protocols import HEARING_RATE, Hints, Piece, Recogniser, Samples, Voice
 from gateway.voice.runtime.scheduler import Need, Scheduler
 from gateway.voice.settings import SpeechSettings
-from gateway.voice.stt import faster_whisper
-from gateway.voice.stt.whisper.download import whisper_folder
-from gateway.voice.stt.whisper.model import WhisperModel
-from gateway.voice.stt.whisper.recogniser import WhisperRecogniser
+from gateway.voice.stt.local import load_recogniser
 from gateway.voice.tts.chunking import Splitter, sentences_of
 from gateway.voice.tts.normalise import spoken_form
 from gateway.voice.tts.phrase_cache import CachedVoice, PhraseCache
@@ -48,7 +45,7 @@ class SpeechModels:
         try:
             piper = self._load_voice(settings.voice)
             self._voices = {settings.voice: CachedVoice(piper, PhraseCache())}
-            self._whisper = self._load_whisper(piper.sample)
+            self._whisper = load_recogniser(settings, self._scheduler, self._workers, self._threads, piper.sample)
             self._smart_turn = SmartTurn(self._threads)
             self._silero = silero_model()
         except BaseException:
@@ -60,6 +57,10 @@ class SpeechModels:
     @property
     def is_working(self) -> bool:
         return not self._scheduler.is_stalled
+
+    @property
+    def has_time(self) -> bool:
+        return self._scheduler.has_time
 
     @classmethod
     async def load(cls, settings: SpeechSettings) -> "SpeechModels":
@@ -116,14 +117,6 @@ class SpeechModels:
 
     def _load_voice(self, name: str) -> PiperVoice:
         return PiperVoice(voice_path(name), self._scheduler, self._threads)
-
-    def _load_whisper(self, sample: Samples) -> Recogniser:
-        folder = whisper_folder(self.settings.whisper_model)
-        if self.settings.speech_device == "auto" and (on_cuda := faster_whisper.on_cuda(folder, self._scheduler)):
-            return on_cuda
-        if self.settings.stt_engine == "faster-whisper":
-            return faster_whisper.on_cpu(folder, self._scheduler, self._workers, self._threads)
-        return WhisperRecogniser(WhisperModel(folder, self._threads, sample), self._scheduler)
 
 
 @asynccontextmanager

@@ -5,11 +5,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, SecretStr
 
 Engine = Literal["local", "openai", "pipecat"]
+DEFAULT_WHISPER, DEFAULT_SECOND_WHISPER = "openai/whisper-base", "openai/whisper-small"
 
 
 class SpeechSettings(BaseModel):
-    whisper_model: str = "openai/whisper-base"
+    whisper_model: str = DEFAULT_WHISPER
     """A hub name or a folder: a Transformers checkpoint or a CTranslate2 build."""
+    second_whisper_model: str | None = None
+    """A larger one, for doubts on a noisy line, or `none`. Unset: whisper-small, if the first is the default."""
     voice: str = "en_US-ljspeech-medium"
     """A Piper voice's name, or the path of its .onnx file. An agent may name its own."""
     vad: Literal["silero", "webrtcvad"] = "silero"
@@ -20,7 +23,7 @@ class SpeechSettings(BaseModel):
     """`auto` runs Whisper on a CUDA device where there is one that works."""
     speech_workers: int | None = Field(default=None, ge=1)
     """How many speech jobs run at once. Unset: one for each core."""
-    end_of_turn_ms: int = Field(default=280, ge=100, le=2000)
+    end_of_turn_ms: int = Field(default=220, ge=100, le=2000)
     """The silence after a finished sentence that ends the caller's turn."""
     idle_prompt_s: float = Field(default=8, gt=0)
     """The silence that gets a prompt. As much again gets a goodbye."""
@@ -51,3 +54,9 @@ class SpeechSettings(BaseModel):
 
     speech_timeout_s: float = Field(default=3, gt=0)
     """How long an outside engine gets for one utterance or one clause."""
+
+    @property
+    def second_whisper(self) -> str | None:
+        usual = self.whisper_model == DEFAULT_WHISPER and self.stt_engine == "local"
+        name = self.second_whisper_model or (DEFAULT_SECOND_WHISPER if usual else "none")
+        return None if name.lower() == "none" else name

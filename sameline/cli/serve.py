@@ -96,6 +96,7 @@ def worker(agent_dirs: AgentDirs = None, data: Data = DEFAULT_DATA) -> None:
 
 def models() -> None:
     """Download the models now, and print where the speech models are."""
+    from gateway.voice.stt.local import second_whisper_folder
     from gateway.voice.stt.whisper.download import whisper_folder
     from gateway.voice.tts.piper.download import voice_path
     from sameline.settings import load_settings
@@ -103,6 +104,7 @@ def models() -> None:
 
     settings = load_settings()
     load_small_models(settings).load_all()
+    second_whisper_folder(settings)
     print(
         json.dumps({"whisper": str(whisper_folder(settings.whisper_model)), "voice": str(voice_path(settings.voice))})
     )

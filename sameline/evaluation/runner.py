@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -27,14 +27,8 @@ _ASK_FOR_CODE = "My name is {name} and my mobile number is {mobile}."
 _ASK_FOR_CODE_BY_PHONE = "My name is {name} and please verify me on this number."
 
 
-async def play(
-    stage: RunResources,
-    speaker: QueuedVoice,
-    scenario: Scenario,
-    channel: ChannelName,
-    then: Callable[["Player"], Awaitable[None]] | None = None,
-) -> Transcript:
-    """`then` speaks after the scenario's turns. What goes wrong is told in the transcript, and stops nothing else."""
+async def play(stage: RunResources, speaker: QueuedVoice, scenario: Scenario, channel: ChannelName) -> Transcript:
+    """A conversation that goes wrong says so in its transcript, and does not stop the run."""
     person, started_s = stage.admin.new_person(), time.monotonic()
     visits: dict[ChannelName, Callable[[RunResources, Person, Scenario], ChannelConversation]] = {
         "phone": partial(PhoneConversation, speaker=speaker),
@@ -43,11 +37,11 @@ async def play(
         "email": EmailConversation,
     }
     visit = visits[channel](stage, person, scenario)
-    player = Player(stage, person, scenario, visit, channel)
+    player = _Player(stage, person, scenario, visit, channel)
     transcript = player.transcript
     try:
         async with stage.admin.on_file(person, scenario.customer) if scenario.customer else nullcontext():
-            await player.play(then)
+            await player.play()
     except BenchError as error:
         transcript.broke_off = str(error)
     except TimeoutError:
@@ -58,7 +52,7 @@ async def play(
     return transcript
 
 
-class Player:
+class _Player:
     def __init__(
         self, stage: RunResources, person: Person, scenario: Scenario, visit: ChannelConversation, channel: ChannelName
     ) -> None:
@@ -68,41 +62,32 @@ class Player:
         values |= {"postcode": customer.postcode or "", "international_mobile": person.mobile}
         self.transcript = Transcript(channel, values=values)
 
-    @property
-    def greeting(self) -> str:
-        return self._visit.greeting
-
-    async def play(self, then: Callable[["Player"], Awaitable[None]] | None) -> None:
+    async def play(self) -> None:
         scenario, transcript = self._scenario, self.transcript
         opening = _ASK_FOR_CODE_BY_PHONE if transcript.channel == "phone" else _ASK_FOR_CODE
         verifying = [opening, "{code}"] if scenario.evidence == "verified" else []
         lines = [filled(line, transcript.values) for line in (*verifying, *(turn.say for turn in scenario.turns))]
         async with self._visit.connected([line for line in lines if not PLACEHOLDER.search(line)]):
             for line in verifying:
-                gate = (await self.say(line, None)).gate
+                gate = (await self._say(line, None)).gate
             if verifying and not gate.open:
                 raise BenchError(f"The code left the gate shut, at a confidence of {gate.confidence}.")
             for index, turn in enumerate(scenario.turns):
-                await self.say(turn.say, index)
-            if then:
-                await then(self)
+                await self._say(turn.say, index)
 
-    async def note_records(self) -> None:
-        self.transcript.records = await self._stage.admin.records_from(self._visit.conversation)
-
-    async def say(self, line: str, turn: int | None, *, as_written: bool = False) -> ObservedTurn:
+    async def _say(self, line: str, turn: int | None) -> ObservedTurn:
         exchanges = self.transcript.exchanges
         # A scenario that is written for one channel answers that channel's offers itself.
-        shared = len(self._scenario.channels) > 1 and not as_written
+        shared = len(self._scenario.channels) > 1
         if shared and exchanges and offer_in(exchanges[-1].answer, self._stage.plan.affordances):
             exchanges.append(await self._visit.say(DECLINE))
-        text = line if as_written else filled(line, self.transcript.values | await self._values_so_far(line))
+        text = filled(line, self.transcript.values | await self._values_so_far(line))
         exchanges.append(replace(await self._visit.say(text), turn=turn))
         return exchanges[-1]
 
     async def _values_so_far(self, line: str) -> dict[str, str]:
         values = {}
-        if "{code}" in line and not (await self.new_code(CODE_S) or self._code()):
+        if "{code}" in line and not await self._code_arrives():
             raise BenchError("No code was sent to the customer. Was their name taken down rightly?")
         if code := self._code():
             values["code"] = code
@@ -113,15 +98,15 @@ class Player:
             raise BenchError("The agent has given no reference, so {reference} stands for nothing.")
         return values
 
-    async def new_code(self, wait_s: float) -> str | None:
+    async def _code_arrives(self) -> bool:
         """One that has not been used."""
         used = " ".join(exchange.said for exchange in self.transcript.exchanges)
-        give_up_s = time.monotonic() + wait_s
+        give_up_s = time.monotonic() + CODE_S
         while (code := self._code()) is None or code in used:
             if time.monotonic() > give_up_s:
-                return None
+                return code is not None
             await asyncio.sleep(POLL_S)
-        return code
+        return True
 
     def _code(self) -> str | None:
         notices = self._stage.carriers.notices

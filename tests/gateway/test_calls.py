@@ -105,12 +105,25 @@ async def test_a_discarded_or_held_reply_has_no_side_effect(make_line, before, h
         await caller.say("Do you deliver?", *before)
         turns, untouched = len((await firm.log(caller.dialogue.id))["turns"]), await footprint(firm)
         turn = caller.dialogue.begin(held, held=True)
-        await asyncio.sleep(0.3)
-        assert await turn.discard()
+        await asyncio.sleep(0.1)
+        turn.release(commit=False)
+        await asyncio.sleep(0.2)
+        assert not turn.waiting_on_tool and await turn.discard()
         assert (len((await firm.log(caller.dialogue.id))["turns"]), await footprint(firm)) == (turns, untouched)
         await caller.say(held)
         await firm.log(caller.dialogue.id)
         assert await footprint(firm) != untouched
+
+
+async def test_a_write_is_read_back_after_words_that_were_heard_badly(make_line):
+    firm = await make_line()
+    async with call(firm) as caller:
+        turn = caller.dialogue.begin("Send me a brochure", heard_badly=True)
+        assert "Is that right?" in "".join([piece async for piece in turn])
+        await turn.finish()
+        assert not await firm.sql("SELECT 1 FROM records WHERE kind = 'brochure'")
+        await caller.say("Yes")
+    assert len(await firm.sql("SELECT 1 FROM records WHERE kind = 'brochure'")) == 1
 
 
 async def test_an_interrupted_tool_call_reaches_a_final_state_and_never_runs_twice(make_line):

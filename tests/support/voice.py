@@ -82,7 +82,9 @@ class ScriptedTurn:
             if self.script.word_gap_s:
                 await asyncio.sleep(self.script.word_gap_s)
 
-    def release(self):
+    def release(self, *, commit=True):
+        if not commit:
+            return
         if self.script.tool and not self.tool_run:
             self.tool_run = asyncio.create_task(self.script.tool())
         self.released.set()
@@ -95,6 +97,7 @@ class ScriptedTurn:
 
     async def finish(self, heard=None, timings_ms=None):
         assert self.state == "open"
+        self.release()
         if self.tool_run:
             await self.tool_run
         self.state, self.heard, self.timings_ms = "finished", heard, timings_ms
@@ -123,8 +126,10 @@ class ScriptedDialogue:
     def finished(self):
         return [turn for turn in self.turns if turn.state == "finished"]
 
-    def begin(self, text, *, held=False, keypad=False):
-        return ScriptedTurn(self, text, self.reply(text), held, keypad)
+    def begin(self, text, *, held=False, keypad=False, heard_badly=False):
+        turn = ScriptedTurn(self, text, self.reply(text), held, keypad)
+        turn.heard_badly = heard_badly
+        return turn
 
     def cue(self, cue):
         return ScriptedTurn(self, cue, self.cues[cue])

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import soxr
 
+from gateway.voice.audio.background import SILENT_DB, Background
 from gateway.voice.audio.echo import COMPARED_S, LONGEST_DELAY_S, is_echo
 from gateway.voice.audio.loudness import Loudness
 from gateway.voice.audio.vad import FRAME_MS, Vad
 from gateway.voice.runtime.protocols import HEARING_RATE, Samples, from_pcm
 
-LEAD_IN_FRAMES = 7
-KEPT_QUIET_FRAMES = 4
+LEAD_IN_FRAMES = 8
+KEPT_QUIET_FRAMES = 5
 """Longer pauses are squeezed: they cost time to encode, and Whisper takes them for the end."""
 ECHO_HOLD_FRAMES = 4
 ECHOING_FRAMES = 8
@@ -28,11 +29,13 @@ class AudioInput:
         )
         self._vad = vad_at(self._rate)
         self._loudness = Loudness()
+        self._background = Background()
         self._played_lately = played_lately
         self._unframed = np.zeros(0, np.float32)
         self._latest = np.zeros(int(COMPARED_S * self._rate), np.float32)
         self._lead_in: deque[Samples] = deque(maxlen=LEAD_IN_FRAMES)
         self._utterance: list[Samples] = []
+        self._level = SILENT_DB
         self._quiet_frames = 0
         self._echo_frames = 0
         self._since_echo = ECHO_HOLD_FRAMES
@@ -45,7 +48,12 @@ class AudioInput:
     @property
     def stirring(self) -> bool:
         """The latest frame may be the start of a word that the detector has yet to notice."""
-        return self._loudness.stirring
+        return self._loudness.stirring and self._level > self._background.loudest
+
+    @property
+    def has_just_faded(self) -> bool:
+        """The latest frame is the first after a word."""
+        return self._quiet_frames == 1
 
     @property
     def utterance_ms(self) -> int:
@@ -60,8 +68,7 @@ class AudioInput:
             frame, self._unframed = self._unframed[:size], self._unframed[size:]
             self._latest = np.concatenate([self._latest[size:], frame])
             self._since_echo += 1
-            self._loudness.add(frame)
-            voiced = (self._vad.is_speech(frame) or self._loudness.loud) and not self._echo()
+            voiced = self._is_callers(frame)
             self._gather(frame, voiced)
             yield voiced
 
@@ -72,6 +79,15 @@ class AudioInput:
     def close_utterance(self) -> None:
         self._utterance = []
         self._loudness.forget_voice()
+
+    def _is_callers(self, frame: Samples) -> bool:
+        loudness, background = self._loudness, self._background
+        self._level = level = loudness.add(frame)
+        speech = self._vad.is_speech(frame)
+        sounds = (speech and not loudness.faded) or (loudness.loud and level > background.loudest)
+        heard = sounds and background.admits(level)
+        background.add(level, speech, heard)
+        return heard and not self._echo()
 
     def _gather(self, frame: Samples, voiced: bool) -> None:
         self._quiet_frames = 0 if voiced else self._quiet_frames + 1

@@ -31,11 +31,25 @@ class Hints:
     expecting: Expectation = field(default_factory=Expectation)
 
 
+@dataclass(frozen=True)
+class Certainty:
+    """What a recogniser makes of its own words. One that cannot tell gives the defaults."""
+
+    doubtful: bool = False
+    """A word that matters may have been misheard."""
+    ended: float | None = None
+    """The chance that the sentence is over."""
+
+
 class Transcription(Protocol):
     """The recognition of one utterance. Each call is given all of it so far, at `HEARING_RATE`."""
 
+    @property
+    def certainty(self) -> Certainty:
+        """Of the words last given."""
+
     async def keep_up(self, audio: Samples) -> None:
-        """Do what can be done while the caller is still speaking."""
+        """Do what can be done while the caller is still speaking, or may just have stopped."""
 
     async def words(self, audio: Samples, need: Need) -> str:
         """Empty if there were none."""

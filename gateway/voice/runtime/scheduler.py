@@ -14,6 +14,7 @@ T = TypeVar("T")
 STALLED_S = 60.0
 RUNNING_DRY_S = 0.45
 """A reply with less sound than this in hand goes before all else. It covers a job under way, and the reply's own."""
+LOAD_SPAN_S, SPARE_LOAD = 4.0, 0.3
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Scheduler:
         self._changed = threading.Condition()
         self._closed = False
         self._busy_since: dict[threading.Thread, float] = {}
+        self._busy_s, self._counted_at = 0.0, 0.0
         self._workers = [threading.Thread(target=self._work, name="speech", daemon=True) for _ in range(workers)]
         for worker in self._workers:
             worker.start()
@@ -50,6 +52,16 @@ class Scheduler:
         """Every worker has died, or has been at one job for far longer than any takes."""
         stale = time.monotonic() - STALLED_S
         return not any(each.is_alive() and self._busy_since.get(each, math.inf) > stale for each in self._workers)
+
+    @property
+    def has_time(self) -> bool:
+        """Work that may be thrown away would delay nobody."""
+        return not self._jobs and len(self._busy_since) < len(self._workers) and self.load < SPARE_LOAD
+
+    @property
+    def load(self) -> float:
+        """The share of the last few seconds for which the workers were busy."""
+        return self._busy_lately_s(time.monotonic()) / LOAD_SPAN_S / len(self._workers)
 
     async def run(self, need: Need, job: Callable[[], T]) -> T:
         """If this is cancelled, a job that has not started never does."""
@@ -71,6 +83,9 @@ class Scheduler:
         for worker in self._workers:
             worker.join()
 
+    def _busy_lately_s(self, now: float) -> float:
+        return self._busy_s * math.exp((self._counted_at - now) / LOAD_SPAN_S)
+
     def _work(self) -> None:
         while self._do_next():
             pass
@@ -88,5 +103,8 @@ class Scheduler:
                 future.set_result(job())
             except Exception as error:
                 future.set_exception(error)
-            del self._busy_since[threading.current_thread()]
+            with self._changed:
+                ended = time.monotonic()
+                self._busy_s, self._counted_at = self._busy_lately_s(ended) + ended - now, ended
+                del self._busy_since[threading.current_thread()]
         return True

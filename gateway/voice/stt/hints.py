@@ -2,6 +2,7 @@
 
 import re
 
+from agent.language.en.words import FUNCTION_WORDS
 from agent.reply import Answer
 from gateway.voice.runtime.protocols import Hints
 
@@ -33,7 +34,16 @@ def likely_phrases(hints: Hints) -> tuple[str, ...]:
 
 def favoured_phrases(hints: Hints) -> tuple[str, ...]:
     """A plain "yes" must never lose to a word of the agent's that sounds like it."""
-    return *likely_phrases(hints), *(_ANY_TIME if hints.language == "en" else ())
+    if hints.language != "en":
+        return likely_phrases(hints)
+    # "Iced mocha" favours "mocha" too. "A bit of milk" does not favour "a", or any noise could be heard as that phrase.
+    endings = [
+        " ".join(words[at:])
+        for words in map(str.split, likely_phrases(hints))
+        for at in range(len(words))
+        if words[at].lower() not in FUNCTION_WORDS or len(words) == 1
+    ]
+    return *dict.fromkeys(endings), *_ANY_TIME
 
 
 def expects_rare_words(hints: Hints) -> bool:

@@ -22,7 +22,7 @@ HELD_AHEAD_S, AHEAD_S = 0.5, 2.5
 """How much sound is made before it is needed. More would be wasted whenever the caller speaks."""
 HURRY_S = 0.7
 STALL_S = 0.1
-FILLER_AFTER_S = 0.8
+FILLER_AFTER_S, SLOW_TOOL_S = 0.8, 0.25
 REWIND_S = 0.1
 """A paused reply resumes this much earlier, for what was lost on the line."""
 LONGEST_REPLY = 8000
@@ -55,6 +55,7 @@ class SpokenReply:
         self._sent = 0
         self._said: list[_Said] = []
         self._released_at: float | None = None
+        self._no_tool_at = time.monotonic()
         self._paused = False
         self._changed = asyncio.Event()
         self._reading = asyncio.create_task(self._read())
@@ -149,9 +150,12 @@ class SpokenReply:
             self._signal()
 
     def _filler_due(self) -> Piece | None:
-        if self._released_at is None or time.monotonic() - self._released_at < FILLER_AFTER_S:
+        now = time.monotonic()
+        if not self.turn.waiting_on_tool:
+            self._no_tool_at = now
+        if self._released_at is None or now - self._released_at < FILLER_AFTER_S:
             return None
-        if self.first_sound_at is not None or not self.turn.waiting_on_tool:
+        if self.first_sound_at is not None or now - self._no_tool_at < SLOW_TOOL_S:
             return None
         filler, self._filler = self._filler, None
         return filler

@@ -1,14 +1,15 @@
 """Whose turn it is. Events in, commands out: no audio, no model and no clock."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
 
 from agent.reply import Answer, Expectation
 from gateway.conversation.protocols import Cue
+from gateway.voice.turn_taking.commands import Command, Do, Prepare, Prompt
 from gateway.voice.turn_taking.end_of_turn import Completeness, ending_of, is_backchannel, is_wordless, words_of
+from gateway.voice.turn_taking.patience import UNFINISHED_MS, Ending, Patience, patience_after
 
 ONSET_MS = 64
-"""Less sound than this is a click. This much pauses a reply, which goes on if no words follow."""
+"""Less sound than this is a click. It pauses a reply only until one pause has been for nothing."""
 PAUSE_MS = 96
 """The quiet at which work on the reply begins."""
 LONG_SPEECH_MS, LONG_SPEECH_PAUSE_MS = 8000, 224
@@ -17,10 +18,7 @@ LATE_PACKET_MS = 240
 LONGEST_TURN_MS = 25_000
 ENDLESS_QUIET_MS = 300
 """Sound that has outlasted the longest turn is ignored until it stops for this long."""
-UNSURE_MS, UNFINISHED_MS = 700, 1500
-BRIEF_WORDS, PER_WORD_MS, MOST_FOR_BREVITY_MS = 10, 40, 200
-"""The fewer words a caller has given an open question, the likelier it is that more will come."""
-HESITANT_MS = 192
+HESITANT_MS = 256
 """A caller who has paused for this long and gone on may well do so again."""
 STIRRING_MS = 128
 """How long a faint sound can put off the end of a turn."""
@@ -36,42 +34,6 @@ KEY_PAUSE_MS = 2500
 MAX_KEYS = 32
 
 
-class Do(Enum):
-    TRANSCRIBE = auto()
-    """Find the utterance's words, and report them with `words`."""
-    JUDGE_SOUND = auto()
-    """Report with `sounded` whether it sounds finished."""
-    WITHDRAW = auto()
-    """The caller has gone on: drop the transcription, or the held reply."""
-    CLOSE_UTTERANCE = auto()
-    RELEASE = auto()
-    """Let the held reply be heard. Report with `reply_started` and `reply_ended`."""
-    PAUSE_REPLY = auto()
-    RESUME_REPLY = auto()
-    STOP_REPLY = auto()
-    """Finish it with what was heard, and report with `reply_stopped`."""
-    TAKE_BACK_REPLY = auto()
-    """Discard it if that can be done, else stop it. Report with `reply_stopped`."""
-
-
-@dataclass(frozen=True)
-class Prepare:
-    """Start on a held reply."""
-
-    text: str
-    keypad: bool = False
-
-
-@dataclass(frozen=True)
-class Prompt:
-    """Speak unasked. It is released from the start."""
-
-    cue: Cue
-
-
-Command = Do | Prepare | Prompt
-
-
 @dataclass
 class _Utterance:
     began_ms: float
@@ -83,7 +45,9 @@ class _Utterance:
     hesitant: bool = False
     transcribing: bool = False
     text: str | None = None
-    patience_ms: float | None = None
+    heard_badly: bool = False
+    ended: float | None = None
+    patience: Patience | None = None
     """Set while a reply to `text` is held."""
 
 
@@ -91,6 +55,9 @@ class _Utterance:
 class _Reply:
     answers: str | None
     """The spoken words that it is a reply to."""
+    heard_badly: bool = False
+    commits_ms: float | None = None
+    """When its side effects may begin, if they are still held."""
     started_ms: float | None = None
     paused: bool = False
     stopping: bool = False
@@ -108,6 +75,7 @@ class TurnTaking:
         self._utterance: _Utterance | None = None
         self._reply: _Reply | None = None
         self._earlier = ""
+        self._earlier_heard_badly = False
         self._early_answer: tuple[str, float] | None = None
         self._keys = ""
         self._keys_due_ms = 0.0
@@ -126,6 +94,11 @@ class TurnTaking:
     def stopping(self) -> bool:
         """A command to stop the reply is still to be reported on."""
         return self._reply is not None and self._reply.stopping
+
+    @property
+    def cut_short(self) -> bool:
+        """The caller is going on with the sentence that the reply answers, and nothing has been done about it yet."""
+        return bool(self._utterance and self._reply and self._reply.commits_ms is not None)
 
     def start(self, now_ms: float) -> list[Command]:
         self._last_frame_ms = now_ms
@@ -152,7 +125,7 @@ class TurnTaking:
         if self._utterance:
             return self._wait_for_end(now_ms, self._utterance)
         if self._reply:
-            return []
+            return self._commit_if_due(now_ms, self._reply)
         if self._keys:
             return self._send_keys() if now_ms >= self._keys_due_ms else []
         if now_ms - self._idle_since_ms < self._idle_ms:
@@ -160,12 +133,13 @@ class TurnTaking:
         self._prompts += 1
         return self._prompt("idle" if self._prompts == 1 else "goodbye")
 
-    def words(self, now_ms: float, text: str) -> list[Command]:
-        """What `TRANSCRIBE` found. Empty if there were no words, or only the agent's own."""
+    def words(self, now_ms: float, text: str, heard_badly: bool = False, ended: float | None = None) -> list[Command]:
+        """What `TRANSCRIBE` found, and how sure it is. Empty if there were no words, or only the agent's own."""
         utterance, reply = self._utterance, self._reply
         if not utterance or not utterance.transcribing:
             return []
         utterance.text = "" if is_wordless(text) else text
+        utterance.heard_badly, utterance.ended = heard_badly and bool(utterance.text), ended
         if reply and reply.stopping:
             return []
         if reply and utterance.text and is_backchannel(text, self._language):
@@ -178,9 +152,8 @@ class TurnTaking:
 
     def sounded(self, now_ms: float, finished: bool) -> list[Command]:
         """What `JUDGE_SOUND` found."""
-        if self._utterance and self._utterance.patience_ms is not None:
-            unsure_ms = UNSURE_MS + self._end_of_turn_ms
-            self._utterance.patience_ms = self._after_sentence_ms(self._utterance) if finished else unsure_ms
+        if self._utterance and self._utterance.patience:
+            self._utterance.patience = patience_after(self._ending(self._utterance), self._end_of_turn_ms, finished)
         return self.tick(now_ms)
 
     def key(self, now_ms: float, key: str) -> list[Command]:
@@ -212,11 +185,12 @@ class TurnTaking:
         commands = self.reply_stopped(now_ms, expecting)
         busy = commands or self._utterance or self._keys
         if early and not busy and expecting.answer is Answer.YES_NO and now_ms - early[1] < EARLY_ANSWER_MS:
-            return [Prepare(early[0]), *self._release(early[0])]
+            return [Prepare(early[0]), *self._release(_Reply(early[0])), Do.COMMIT]
         return commands
 
     def reply_stopped(self, now_ms: float, expecting: Expectation, taken_back: bool = False) -> list[Command]:
         self._earlier = (self._reply.answers or "") if self._reply and taken_back else ""
+        self._earlier_heard_badly = bool(self._earlier and self._reply and self._reply.heard_badly)
         self._reply = self._early_answer = None
         self._expecting = expecting
         self._idle_since_ms = now_ms
@@ -238,7 +212,7 @@ class TurnTaking:
             return commands  # Key tones leak into the audio.
         if not self._utterance:
             soon = reply is not None and (reply.started_ms is None or now_ms - reply.started_ms < MERGE_MS)
-            self._utterance = _Utterance(now_ms, goes_on=soon)
+            self._utterance = _Utterance(now_ms, goes_on=soon or bool(reply and reply.commits_ms is not None))
         utterance = self._utterance
         utterance.voiced_ms += length_ms
         utterance.hesitant |= utterance.quiet_ms >= HESITANT_MS
@@ -247,10 +221,11 @@ class TurnTaking:
             self._deaf_for_ms = ENDLESS_QUIET_MS
             return commands
         if utterance.transcribing:
-            utterance.transcribing, utterance.text, utterance.patience_ms = False, None, None
+            utterance.transcribing, utterance.text, utterance.patience = False, None, None
             commands.append(Do.WITHDRAW)
         gives_way = reply and not (reply.paused or reply.stopping) and reply.false_alarms < FALSE_ALARMS
-        if reply and gives_way and utterance.voiced_ms >= ONSET_MS and reply_left_ms > NEARLY_DONE_MS:
+        begun = utterance.voiced_ms >= ONSET_MS or not (reply and reply.false_alarms)
+        if reply and gives_way and begun and reply_left_ms > NEARLY_DONE_MS:
             reply.paused = True
             commands.append(Do.PAUSE_REPLY)
         return commands
@@ -268,35 +243,40 @@ class TurnTaking:
             return [Do.TRANSCRIBE]
         if utterance.text is None or self.stopping:
             return []
-        if utterance.patience_ms is None:
+        if utterance.patience is None:
             may_be_a_digit = self._expecting.answer is Answer.DIGITS and not self._reply
             return (
                 self._drop(utterance) if quiet_ms >= (UNFINISHED_MS if may_be_a_digit else self._end_of_turn_ms) else []
             )
-        if quiet_ms < utterance.patience_ms + STIRRING_MS * utterance.stirring:
+        if quiet_ms < utterance.patience.reply_ms + STIRRING_MS * utterance.stirring:
             return []
         self._utterance = None
-        return [Do.CLOSE_UTTERANCE, *self._release(self._whole(utterance))]
+        commits_ms = now_ms + utterance.patience.commit_ms - quiet_ms
+        reply = _Reply(self._whole(utterance), self._heard_badly(utterance), commits_ms)
+        return [Do.CLOSE_UTTERANCE, *self._release(reply), *self._commit_if_due(now_ms, reply)]
+
+    def _commit_if_due(self, now_ms: float, reply: _Reply) -> list[Command]:
+        if reply.commits_ms is None or now_ms < reply.commits_ms or reply.stopping:
+            return []
+        reply.commits_ms = None
+        return [Do.COMMIT]
 
     def _prepare(self, now_ms: float, utterance: _Utterance) -> list[Command]:
         text = "" if self._reply else self._whole(utterance)
         if not text:
             return self.tick(now_ms)
-        ending = ending_of(text, self._expecting, self._language)
-        utterance.patience_ms = {
-            Completeness.ANSWERED: self._end_of_turn_ms * 0.65,
-            Completeness.FINISHED: self._after_sentence_ms(utterance),
-            Completeness.UNSURE: UNSURE_MS + self._end_of_turn_ms / 2,
-            Completeness.UNFINISHED: max(UNFINISHED_MS, self._end_of_turn_ms),
-        }[ending]
-        release = self.tick(now_ms)
-        return [Prepare(text), *(release or [Do.JUDGE_SOUND] * (ending is Completeness.UNSURE))]
+        ending = self._ending(utterance)
+        utterance.patience = patience_after(ending, self._end_of_turn_ms)
+        prepare, release = Prepare(text, heard_badly=self._heard_badly(utterance)), self.tick(now_ms)
+        return [prepare, *(release or [Do.JUDGE_SOUND] * (ending.completeness is Completeness.UNSURE))]
 
-    def _after_sentence_ms(self, utterance: _Utterance) -> float:
-        if utterance.hesitant or self._earlier:
-            return self._end_of_turn_ms + MOST_FOR_BREVITY_MS
-        lacking = BRIEF_WORDS - len(words_of(utterance.text or "")) if self._expecting.answer is Answer.OPEN else 0
-        return self._end_of_turn_ms + min(max(lacking, 0) * PER_WORD_MS, MOST_FOR_BREVITY_MS)
+    def _ending(self, utterance: _Utterance) -> Ending:
+        completeness = ending_of(self._whole(utterance), self._expecting, self._language)
+        hesitant, words = utterance.hesitant or bool(self._earlier), len(words_of(utterance.text or ""))
+        return Ending(completeness, self._expecting.answer, words, hesitant, utterance.ended)
+
+    def _heard_badly(self, utterance: _Utterance) -> bool:
+        return utterance.heard_badly or self._earlier_heard_badly
 
     def _whole(self, utterance: _Utterance) -> str:
         if self._earlier and utterance.text:
@@ -324,11 +304,11 @@ class TurnTaking:
 
     def _send_keys(self) -> list[Command]:
         keys, self._keys = self._keys, ""
-        return [Prepare(keys, keypad=True), *self._release(None)]
+        return [Prepare(keys, keypad=True), *self._release(_Reply(None)), Do.COMMIT]
 
-    def _release(self, answers: str | None) -> list[Command]:
-        self._reply = _Reply(answers)
-        self._earlier = ""
+    def _release(self, reply: _Reply) -> list[Command]:
+        self._reply = reply
+        self._earlier, self._earlier_heard_badly = "", False
         self._prompts = 0
         self._asked_again = False
         return [Do.RELEASE]

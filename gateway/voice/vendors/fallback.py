@@ -12,6 +12,7 @@ import numpy as np
 
 from gateway.voice.runtime.protocols import (
     AUDIBLE,
+    Certainty,
     EngineFailed,
     Hints,
     Piece,
@@ -88,6 +89,10 @@ class _FallbackHearing:
     outside: Transcription
     local: Transcription
     breaker: Breaker
+
+    @property
+    def certainty(self) -> Certainty:
+        return self.local.certainty
 
     async def keep_up(self, audio: Samples) -> None:
         await self.breaker.attempt(lambda: self.outside.keep_up(audio))

@@ -12,6 +12,7 @@ from pydantic import SecretStr
 from gateway.voice.runtime.protocols import (
     HEARING_RATE,
     SPEAKING_RATE,
+    Certainty,
     EngineFailed,
     Hints,
     Piece,
@@ -50,6 +51,10 @@ class OpenAiRecogniser:
 class _Hearing:
     engine: OpenAiRecogniser
     hints: Hints
+
+    @property
+    def certainty(self) -> Certainty:
+        return Certainty()
 
     async def keep_up(self, audio: Samples) -> None:
         """The API takes whole utterances only."""

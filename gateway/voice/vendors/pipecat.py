@@ -27,6 +27,7 @@ from gateway.voice.runtime.pipecat_pipeline import Tap, running
 from gateway.voice.runtime.protocols import (
     HEARING_RATE,
     SPEAKING_RATE,
+    Certainty,
     EngineFailed,
     Hints,
     Piece,
@@ -179,6 +180,10 @@ class _Hearing:
         self._service = service
         self._sent = 0
         self._answers: list[asyncio.Future[list[Frame] | None]] = []
+
+    @property
+    def certainty(self) -> Certainty:
+        return Certainty()
 
     async def keep_up(self, audio: Samples) -> None:
         """A request is a whole stretch of speech."""

@@ -13,7 +13,7 @@ from gateway.voice.stt.whisper.model import Floats, KvCache, WhisperModel
 FRAMES_PER_TOKEN = 5
 """Ten tokens a second is more than anyone says."""
 MAX_TOKENS = 220
-START_BOOST, FOLLOW_BOOST, DIGIT_BOOST = 1.5, 2.5, 2.5
+START_BOOST, FOLLOW_BOOST, DIGIT_BOOST = 1.5, 3.5, 2.5
 """Added to the logit of a token that starts a likely phrase, goes on with one, or is a digit when digits are due."""
 LAST_WORD_FRAMES = 55
 """The last word starts within this much of the end, padding included."""
@@ -79,6 +79,33 @@ class Primed:
     max_surprise: float
 
 
+@dataclass(frozen=True)
+class Token:
+    id: int
+    text: str
+    place: int
+    """The frame that the decoder attended to most."""
+    surprise: float
+    """In nats."""
+    plain_surprise: float
+    """Without the leaning towards likely words."""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    tokens: Sequence[Token]
+    memory: KvCache
+    """Of the prompt, the opening and all the tokens but the last, at the least."""
+    ended: float
+    """The chance that the decoder gave to a full stop or the like, after the last word."""
+
+
+def log_sum(logits: Floats) -> float:
+    """Tokens far below the best add nothing, and are most of the cost."""
+    best = logits.max()
+    return float(best + np.log(np.exp(logits[logits > best - 12] - best).sum()))
+
+
 class _Decoder:
     """A step costs about the same for one token as for ten, so each takes a guess at the next ones along."""
 
@@ -87,7 +114,7 @@ class _Decoder:
         self._window = model.in_window(*speech)
         self._primed = primed
         self._draft = list(draft)
-        self._memory = primed.prompt
+        self.memory = primed.prompt
         self._ahead: deque[tuple[int, Floats, Floats]] = deque()
 
     def after(self, tokens: list[int]) -> tuple[Floats, Floats]:
@@ -96,15 +123,15 @@ class _Decoder:
         if not self._ahead or self._ahead[0][0] != latest[-1]:
             on_draft = self._draft[: len(tokens)] == tokens
             guess = self._draft[len(tokens) :][:MAX_GUESS] * on_draft or self._primed.leaning.guess(tokens)
-            earlier = self._memory[: len(self._memory) - len(self._ahead)]
-            self._memory, *rows = self._model.step(latest + guess, earlier, self._window, 1 + len(guess))
+            earlier = self.memory[: len(self.memory) - len(self._ahead)]
+            self.memory, *rows = self._model.step(latest + guess, earlier, self._window, 1 + len(guess))
             self._ahead = deque(zip([latest[-1], *guess], *rows, strict=True))
         return self._ahead.popleft()[1:]
 
 
 def decode(
     model: WhisperModel, speech: Sequence[KvCache], primed: Primed, draft: Sequence[int], unwanted: threading.Event
-) -> list[int]:
+) -> Decoded:
     """The decoder's attention shows how far it has got. It may stop only near the end, and must stop there.
 
     `draft` is what was heard at the last pause. It saves time, and has no say in the result.
@@ -113,12 +140,14 @@ def decode(
     frames = sum(map(len, speech))
     tokens: list[int] = []
     places: list[int] = []
-    surprises: list[float] = []
+    scored: list[Token] = []
     doubts: list[int] = []
-    urgings, new_sentence = 0, True
+    urgings, new_sentence, ended = 0, True, 0.0
+    stops = [token for stop in STOPS[:3] for token in model.tokens(stop)]
     while len(tokens) < min(MAX_TOKENS, 4 + frames // FRAMES_PER_TOKEN) and not unwanted.is_set():
         logits, attention = decoder.after(tokens)
         logits[model.barred] = -np.inf
+        plain = logits.copy()
         primed.leaning.apply(logits, tokens)
         reached = max(places, default=0)
         near_end = reached >= frames - LAST_WORD_FRAMES
@@ -137,12 +166,15 @@ def decode(
                 del tokens[doubts[0] :]
                 break
         tokens.append(token)
+        ended = float(np.exp(plain[stops] - log_sum(plain)).sum()) if token in stops else 0.0
         places.append(place)
-        surprises.append(float(np.log(np.exp(logits - logits[token]).sum())))
+        scored.append(Token(token, written, place, log_sum(logits) - logits[token], log_sum(plain) - plain[token]))
         new_sentence = written in STOPS
         if new_sentence and place >= frames - CLOSING_FRAMES:
             break
-    return [] if sum(surprises[: len(tokens)]) > primed.max_surprise * len(tokens) else tokens
+    del scored[len(tokens) :]
+    made_up = sum(token.surprise for token in scored) > primed.max_surprise * len(scored)
+    return Decoded(() if made_up else scored, decoder.memory, ended)
 
 
 def _said_before(token: int, place: int, tokens: Sequence[int], places: Sequence[int]) -> bool:

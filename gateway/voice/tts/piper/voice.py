@@ -19,8 +19,8 @@ Latents = NDArray[np.float32]
 
 OVERLAP_FRAMES = 4
 """The vocoder's reach to either side, as far as it can be heard."""
-FIRST_STEP_FRAMES, LONGEST_STEP_FRAMES = 36, 70
-"""The first step's sound must outlast another caller's transcription, which the second may have to wait for."""
+IDLE_FIRST_STEP_FRAMES, FIRST_STEP_FRAMES, LONGEST_STEP_FRAMES = 18, 36, 70
+"""On a busy node the first step's sound must outlast a transcription, which the second may have to wait for."""
 RUN_ON_PHONEMES = 3
 FADE = 64
 PEAK = 0.7
@@ -51,7 +51,8 @@ class PiperVoice:
         """A few seconds of this voice, the same at every start."""
 
     async def speak(self, piece: Piece, need: Need) -> AsyncGenerator[Sound, None]:
-        step = FIRST_STEP_FRAMES if need.runs_dry_at is None else LONGEST_STEP_FRAMES
+        first_step = IDLE_FIRST_STEP_FRAMES if self._scheduler.has_time else FIRST_STEP_FRAMES
+        step = first_step if need.runs_dry_at is None else LONGEST_STEP_FRAMES
         latents, start, end = await self._scheduler.run(need, lambda: self._plan(piece))
         rate = self._config.sample_rate
         resampler = soxr.ResampleStream(rate, SPEAKING_RATE, 1) if rate != SPEAKING_RATE else None

@@ -9,7 +9,9 @@ from gateway.voice.audio.input import AudioInput
 from gateway.voice.audio.vad import WebRtc
 from gateway.voice.runtime.protocols import Hints, to_pcm
 from gateway.voice.runtime.scheduler import Need
+from gateway.voice.stt.whisper import second_pass
 from gateway.voice.stt.whisper.digits import said_singly, stretches_of
+from gateway.voice.stt.whisper.recogniser import WhisperTranscription
 from gateway.voice.turn_taking.end_of_turn import words_of
 from tests.support.voice import ScriptedDialogue, cough
 
@@ -76,6 +78,47 @@ async def test_the_agents_own_words_are_heard_whole(hear, spoken):
     assert words_of(text)[-2:] == ["large", "macchiato"]
 
 
+async def test_a_phrase_that_came_out_as_other_words_is_put_right_and_other_words_are_left(hear, spoken):
+    vocabulary = ("iced mocha", "latte", "boiler", "service")
+    assert words_of(await hear(spoken("I would like an iced mocha."), vocabulary=vocabulary))[-2:] == ["iced", "mocha"]
+    other = "My bottle of water is later than my letter."
+    assert words_of(await hear(spoken(other), vocabulary=vocabulary)) == words_of(other)
+
+
+async def test_on_a_noisy_line_the_larger_model_is_asked_and_on_a_clear_one_it_is_not(speech, spoken, monkeypatch):
+    said, asked = spoken("The thermostat in the hallway keeps clicking.", 16000), []
+    noise = NOISE[: len(said)] * np.sqrt(np.mean(np.square(said))) / 3
+    monkeypatch.setattr(second_pass, "MOST_LOAD", 2)
+    monkeypatch.setattr(WhisperTranscription, "draft_from", lambda _, text: asked.append(text))
+    async with speech.engines(ScriptedDialogue()) as (recogniser, _):
+        await recogniser.listen(Hints("en")).words(np.pad(said, 3200), Need())
+        assert not asked
+        text = await recogniser.listen(Hints("en")).words(said + noise, Need())
+    assert len(asked) == 1 and text.endswith("keeps clicking.")
+
+
+async def test_a_word_in_doubt_is_reported(speech, spoken):
+    async def doubtful(text):
+        async with speech.engines(ScriptedDialogue()) as (recogniser, _):
+            hearing = recogniser.listen(Hints("en"))
+            await hearing.words(spoken(text, 16000), Need())
+            return hearing.certainty.doubtful
+
+    assert await doubtful("Please book me a glorft snabe.") and not await doubtful("Please book me a table for two.")
+
+
+async def test_words_that_were_read_ahead_stand_only_if_nothing_but_quiet_follows(speech, spoken):
+    first, second = spoken("I need a quote.", 16000), spoken("For a new boiler.", 16000)
+    async with speech.engines(ScriptedDialogue()) as (recogniser, _):
+        hearing = recogniser.listen(Hints("en"))
+        await hearing.keep_up(first)
+        assert words_of(await hearing.words(np.pad(first, (0, 1600)), Need()))[-1] == "quote"
+        assert (
+            words_of(await hearing.words(np.concatenate([first, np.zeros(1600, np.float32), second]), Need()))[-1]
+            == "boiler"
+        )
+
+
 @pytest.mark.parametrize("name", ["Priya Sharma", "Margaret Okafor"])
 async def test_a_rare_name_is_not_dropped(hear, spoken, name):
     assert len(words_of(await hear(spoken(f"My name is {name}."), Expectation(Answer.NAME)))) >= 5
@@ -89,6 +132,11 @@ async def test_repeated_digits_said_one_at_a_time_are_neither_lost_nor_added_to(
 async def test_a_code_may_be_said_in_pairs(hear, spoken):
     pairs = [np.pad(spoken(pair), (0, 4000)) for pair in ("forty eight", "twenty one", "seventy seven")]
     assert digits_in(await hear(np.concatenate(pairs), CODE)) == "482177"
+
+
+async def test_a_code_may_be_said_as_two_quick_groups(hear, spoken):
+    groups = [np.pad(spoken(group), (0, 3200)) for group in ("five one one", "five five four")]
+    assert digits_in(await hear(np.concatenate(groups), CODE)) == "511554"
 
 
 async def test_when_a_code_is_due_other_words_are_still_heard(hear, spoken):

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.reply import Answer, Expectation
-from gateway.voice.turn_taking.state_machine import LONGEST_TURN_MS, Do, Prepare, Prompt, TurnTaking
+from gateway.voice.turn_taking.commands import Do, Prepare, Prompt
+from gateway.voice.turn_taking.state_machine import LONGEST_TURN_MS, TurnTaking
 
 FRAME_MS = 32
 IDLE_MS = 8000
@@ -17,12 +18,13 @@ class Timeline:
     """Carries out the commands as a call does, at once, and refuses any that a call could not."""
 
     def __init__(self, expecting=OPEN):
-        self.core = TurnTaking(end_of_turn_ms=280, idle_ms=IDLE_MS)
+        self.core = TurnTaking(end_of_turn_ms=220, idle_ms=IDLE_MS)
         self.now, self.expecting = 0, expecting
         self.commands, self.turns, self.said = [], [], []
         self.held = self.playing = None
         self.paused = self.committed = False
-        self.sounds_finished = True
+        self.sounds_finished, self.heard_badly, self.ended = True, False, None
+        self.acted_on, self.doubted = [], []
         self.do(self.core.start(0))
         self.reply_ends()
         self.commands.clear()
@@ -35,18 +37,24 @@ class Timeline:
     def _carry_out(self, command):
         match command:
             case Do.TRANSCRIBE:
-                return self.core.words(self.now, " ".join(self.said))
+                return self.core.words(self.now, " ".join(self.said), self.heard_badly, self.ended)
             case Do.JUDGE_SOUND:
                 return self.core.sounded(self.now, self.sounds_finished)
             case Do.CLOSE_UTTERANCE:
                 self.said = []
             case Do.WITHDRAW:
                 self.held = None
-            case Prepare(text):
+            case Do.COMMIT:
+                assert self.playing and not self.committed
+                self.committed = True
+                self.acted_on.append(self.playing)
+            case Prepare(text, _, heard_badly):
+                self.doubted += [text] * heard_badly
                 assert self.held is None and self.playing is None
                 self.held = text
             case Prompt() | Do.RELEASE:
                 assert self.playing is None
+                self.committed = False
                 self.playing, self.held = self.held if command is Do.RELEASE else command.cue, None
                 assert self.playing
                 self.turns += [self.playing] * (command is Do.RELEASE)
@@ -128,14 +136,14 @@ def test_a_click_is_not_even_transcribed():
         ("No thanks.", YES_NO, 150, 200),
         ("Combi.", Expectation(Answer.CHOICE, ("combi", "system")), 150, 200),
         ("4 8 2 1 7 7", CODE, 150, 200),
-        (ORDER, OPEN, 280, 300),
-        ("Jane Smith.", Expectation(Answer.NAME), 280, 300),
-        ("jane at example dot com", Expectation(Answer.SPELLING), 280, 300),
-        ("I have a question.", OPEN, 450, 500),
+        (ORDER, OPEN, 220, 240),
+        ("Jane Smith.", Expectation(Answer.NAME), 220, 240),
+        ("jane at example dot com", Expectation(Answer.SPELLING), 220, 240),
+        ("I have a question.", OPEN, 400, 450),
         ("I need a new boiler and", OPEN, 1400, 1600),
         ("It's, um...", OPEN, 1400, 1600),
         ("Hey.", CODE, 1400, 1600),
-        ("I have not got it.", CODE, 280, 300),
+        ("I have not got it.", CODE, 220, 240),
         ("4 8 2.", CODE, 1400, 1600),
         ("My reference is 4 8 2.", OPEN, 1400, 1600),
         ("J A N E.", Expectation(Answer.SPELLING), 1400, 1600),
@@ -181,11 +189,52 @@ def test_a_caller_who_goes_on_as_the_reply_starts_has_had_one_turn():
 
 
 def test_words_that_a_tool_has_acted_on_are_not_given_to_the_brain_again():
-    call = Timeline()
-    call.committed = True
-    call.say(ORDER, then=400)
+    call = Timeline(YES_NO)
+    call.say("Yes.", then=400)
     call.say("On Friday.", then=1000)
-    assert call.turns == [ORDER, "On Friday."]
+    assert call.turns == call.acted_on == ["Yes.", "On Friday."]
+
+
+@pytest.mark.parametrize("pause_ms", [300, 500, 750, 1000, 1150])
+def test_nothing_is_done_on_the_half_of_a_sentence_that_sounded_whole(pause_ms):
+    call = Timeline()
+    call.say(ORDER, then=pause_ms)
+    call.say("on Friday.")
+    assert call.core.cut_short
+    call.quiet(1500)
+    assert call.acted_on == call.turns == [f"{ORDER[:-1]} on Friday."]
+
+
+def test_a_cough_puts_off_a_write_and_does_not_lose_it():
+    call = Timeline()
+    call.say(ORDER, then=900)
+    call.say("", ms=600)
+    assert not call.acted_on
+    call.quiet(400)
+    assert call.acted_on == [ORDER] and not call.core.cut_short
+
+
+@pytest.mark.parametrize(
+    ("text", "ended", "least_ms", "most_ms"),
+    [(ORDER, 0.95, 220, 240), (ORDER, 0.8, 320, 360), (ORDER, 0.6, 420, 460), (ORDER, 0.3, 1000, 1100),
+     ("I have a question.", 0.6, 1000, 1100)],
+)  # fmt: skip
+def test_the_wait_grows_as_the_recogniser_doubts_that_the_sentence_is_over(text, ended, least_ms, most_ms):
+    call = Timeline()
+    call.ended = ended
+    call.say(text)
+    assert least_ms <= call.wait_ms() <= most_ms
+
+
+def test_doubt_about_the_first_half_of_a_turn_holds_for_the_whole():
+    call = Timeline()
+    call.heard_badly = True
+    call.say(ORDER, then=500)
+    call.heard_badly = False
+    call.say("on Friday.", then=1500)
+    call.reply_ends()
+    call.say("Thank you very much.", then=1000)
+    assert call.doubted == [ORDER, f"{ORDER[:-1]} on Friday."]
 
 
 @pytest.mark.parametrize("expecting", [CODE, OPEN])
@@ -218,6 +267,13 @@ def test_real_words_stop_a_reply_and_are_the_next_turn(words):
     call.say(words, ms=400, then=1000)
     assert Do.STOP_REPLY in call.commands and Do.RESUME_REPLY not in call.commands
     assert call.turns == [ORDER, words]
+
+
+def test_a_reply_pauses_at_the_first_frame_until_that_was_for_nothing():
+    call = in_mid_reply()
+    for _ in range(2):
+        call.say("", ms=FRAME_MS, then=1000)
+    assert (call.commands.count(Do.PAUSE_REPLY), call.commands.count(Do.RESUME_REPLY)) == (1, 1)
 
 
 def test_on_a_noisy_line_a_reply_soon_gives_way_only_to_words():
@@ -332,6 +388,7 @@ def test_whatever_the_caller_does_the_line_is_never_left_dead(events, expecting)
             call.reply_ends()
     call.quiet(IDLE_MS + 3000)
     assert call.playing and not call.paused and call.held is None
+    assert call.committed or call.playing in ("idle", "goodbye", "not_heard")
 
 
 def test_a_late_transcript_or_verdict_changes_nothing():
