@@ -4,6 +4,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
 
+from agent.brains.fallback import for_a_customer
 from agent.brains.protocol import ToolCall
 from agent.dialogue.advance import advance
 from agent.dialogue.commands import DropAll, Finish, Repeat
@@ -29,8 +30,16 @@ MAX_STEPS = 60
 
 class DialogueRunner:
     def __init__(
-        self, context: TurnContext, forms: Mapping[str, Form], tools: ToolRunner, say: Callable[[str], None]
+        self,
+        context: TurnContext,
+        forms: Mapping[str, Form],
+        tools: ToolRunner,
+        say: Callable[[str], None],
+        *,
+        has_llm: bool,
     ) -> None:
+        """`has_llm`: the tools may have been written for one, with results that are no sentence."""
+        self._has_llm = has_llm
         self._context = context
         self._forms = forms
         self._tools = tools
@@ -89,7 +98,8 @@ class DialogueRunner:
 
     async def _report(self, call: ToolCall | None) -> bool:
         if call and call.status == "done":
-            await self._say_guarded(call.result)
+            words = for_a_customer(call.result, self.wording.say, wrote=self._forms[call.name].tool.writes)
+            await self._say_guarded(words if self._has_llm else call.result)
         else:
             self._say(self.wording(line("tool_failed")))
         self.close = None

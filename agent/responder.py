@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from time import monotonic
 from typing import Any
 
 from agent.brains.protocol import Brain, BrainTurn, Exchange, ToolCall
@@ -21,11 +20,13 @@ from agent.flows.links import offer_links
 from agent.flows.reply_guard import guarded
 from agent.flows.tool_runner import ToolRunner
 from agent.language.en import sentence_form
+from agent.model_calls import ModelCalls
 from agent.render import for_phone, with_attachments
 from agent.reply import Answer, Expectation, Link
 from agent.turn_context import Commands, TurnContext
 from agent.understanding.flow_answers import Heard, code_for_waiting_task, flow_answer, trailing_question
 from memory.facts.preferences import preference_in
+from memory.text.redaction import CODE
 
 MAX_REPLY_CHARACTERS = 50_000
 
@@ -45,7 +46,13 @@ class Responder:
         self._brain = brain
         self._forms = forms
         self.tools = ToolRunner(context, forms, self._pick, done_before)
-        self._dialogue = DialogueRunner(context, forms, self.tools, self._say)
+        self._dialogue = DialogueRunner(context, forms, self.tools, self._say, has_llm=brain.has_llm)
+        self._calls = ModelCalls(context, forms, self.tools, self._dialogue)
+        self._said = context.text
+        self._rest = ""
+        """A question or a request that came with an answer, until a brain has had it."""
+        self._rest_is_allowed = False
+        """The guardrails have seen it."""
         self.text = ""
         self.on_text: Callable[[], None] = lambda: None
         self.turn: BrainTurn | None = None
@@ -60,9 +67,6 @@ class Responder:
         self._held: list[str] | None = None
         """The gateway's words, while an LLM is still speaking."""
         self._thinking: asyncio.Task[None] | None = None
-        self._calling: asyncio.Task[ToolCall] | None = None
-        self._one_call_at_a_time = asyncio.Lock()
-        self._final: ToolCall | None = None
         self.interrupted = False
         """The reply was cut short before a brain had finished with it."""
         self._over = False
@@ -83,20 +87,20 @@ class Responder:
     async def reply(self, opening: Opening) -> None:
         context = self._context
         try:
-            commands, rest = await opening(), ""
+            commands = await opening()
             context.state = refitted(context.state, self._forms)
             if commands is None:
-                commands, rest = await self._understand()
+                commands, self._rest = await self._understand()
             await self._retell()
             if commands is None:
                 await self._consult(context.text)
             else:
                 await self._go_on(commands)
-            if rest and not context.action:
-                await self._consult(rest, aside=True)
+            if self._rest and not context.action:
+                await self._consult(self._rest, aside=True)
             await self._end()
         finally:
-            for work in (self._thinking, self._calling):
+            for work in (self._thinking, self._calls.running):
                 if work and work.cancel():
                     await asyncio.wait([work])
             context.calls[:] = with_results(context.calls, self.text.strip())
@@ -120,9 +124,10 @@ class Responder:
             return refusal, ""
         turn = self._brain_turn(context.text)
         if question and (commands := await self._brain.hear(turn)):
-            self.turn = turn if for_tool else None
+            self.turn, self._rest_is_allowed = turn if for_tool else None, for_tool
             return commands, turn.rest
-        commands = await statements.unasked(context) or ([] if for_tool else await guard.refused_message(context))
+        commands = await statements.unasked(context, has_llm=self._brain.has_llm)
+        commands = commands or ([] if for_tool else await guard.refused_message(context))
         return commands or None, ""
 
     def _is_a_correction(self, commands: Commands) -> bool:
@@ -133,11 +138,17 @@ class Responder:
 
     async def _go_on(self, commands: Commands) -> None:
         while call := await self._dialogue.run(commands):
-            commands = await self._think(self._brain_turn(self._context.text, resumed=call))
+            turn = self._brain_turn(self._context.text, resumed=call)
+            if self._rest_is_allowed:
+                turn.rest = self._rest
+            elif self._rest:
+                turn.said = turn.said.removesuffix(self._rest)
+            commands = await self._think(turn)
+            self._rest = turn.rest if self._rest_is_allowed else self._rest
 
     async def _consult(self, text: str, *, aside: bool = False) -> None:
         context = self._context
-        context.text, turn = text, self._brain_turn(text, aside=aside)
+        context.text, self._rest, turn = text, "", self._brain_turn(text, aside=aside)
         if aside and (refusal := await guard.refused_message(context)):
             return await self._go_on(refusal[1:])
         if not aside:
@@ -157,22 +168,24 @@ class Responder:
         if self._over:
             self.interrupted = True
             return []
-        earlier, self.turn, self._held, self._final = self.turn, turn, [], None
-        turn.usage, turn.sources = (earlier.usage, earlier.sources) if earlier else ({}, [])
+        turn.sources, self.turn, self._held = self.turn.sources if self.turn else [], turn, []
+        self._calls.begin(turn.resumed)
         stopped_before, self._thinking = self._context.stopped_by, asyncio.create_task(self._stream(turn))
         await asyncio.wait([self._thinking])
-        if self._calling:
-            await asyncio.wait([self._calling])
+        if self._calls.running:
+            await asyncio.wait([self._calls.running])
         held, self._held = self._held, None
         for words in held:
             self._say(words)
         if self._thinking.cancelled():
             return []
         self._thinking.result()
-        if self._context.stopped_by != stopped_before and not self._final:
+        if self._context.stopped_by != stopped_before and not self._calls.final:
             turn.unanswered, turn.sources = self._context.stopped_by == "figures", []
             return []
-        return [Start(ModelQuestion(expects=turn.asked))] if turn.asked and not self._final else turn.commands
+        top = self._context.state.top
+        gateway_asks = self._calls.final or (isinstance(top, ToolTask) and top.queued)
+        return [Start(ModelQuestion(expects=turn.asked))] if turn.asked and not gateway_asks else turn.commands
 
     async def _stream(self, turn: BrainTurn) -> None:
         first = True
@@ -182,35 +195,6 @@ class Responder:
                 first, self._dialogue.close = False, None
                 if len(self.text) > MAX_REPLY_CHARACTERS:
                     break
-
-    async def _run_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolCall:
-        """For an LLM. It runs as a task of its own, so that stopping the model cannot stop a tool halfway."""
-        async with self._one_call_at_a_time:
-            if self._calling:
-                await asyncio.wait([self._calling])
-            if self._final is None:
-                self._calling = asyncio.create_task(self._call(name, arguments))
-                return await asyncio.shield(self._calling)
-            return self._final
-
-    async def _call(self, name: str, arguments: Mapping[str, Any]) -> ToolCall:
-        context, form, started_at = self._context, self._forms.get(name), monotonic()
-        objections = await self.tools.objections(form, arguments) if form else {}
-        if form is None or objections:
-            reasons = "; ".join(f"{argument}: {reason}" for argument, reason in objections.items())
-            call = ToolCall(name, arguments, reasons or f"There is no tool called {name}.", "invalid")
-            self.tools.note(call, started_at)
-            return call
-        passed_over = {each: None for each, argument in form.arguments.items() if not argument.required}
-        values = {each: None for each in passed_over if each.partition(" ")[0] not in arguments} | dict(arguments)
-        task = ToolTask(tool=name, request=context.text, words=context.text, by_model=True, values=values)
-        calls_before = len(context.calls)
-        if ended := await self._dialogue.run([Start(task)]):
-            return ended
-        if len(context.calls) == calls_before or not context.calls[-1].final:
-            self.tools.note(replace(self.tools.call_of(task), status="deferred", final=True), started_at)
-        self._final = context.calls[-1]
-        return self._final
 
     async def _pick(self, task: ToolTask, argument: str) -> list[ValueCommand]:
         return await self._brain.pick(self._brain_turn(task.words), task, argument)
@@ -224,7 +208,8 @@ class Responder:
             async def already_run(name: str, arguments: Mapping[str, Any], call: ToolCall = call) -> ToolCall:
                 return call
 
-            turn = replace(self._brain_turn(request.customer, resumed=call), run_tool=already_run)
+            turn = self._brain_turn(request.customer, resumed=call)
+            turn = replace(turn, run_tool=already_run, said=request.customer, calls=[call], replied="")
             pieces = guarded(self._brain.respond(turn), context, turn.disclosure.block)
             told.append(call.result if call.final else "".join([piece async for piece in pieces]).strip())
         if told:
@@ -264,10 +249,17 @@ class Responder:
             conversation.channel,
             conversation.spoken,
             context.now,
-            run_tool=self._run_tool,
+            run_tool=self._calls.run,
             say=conversation.say,
             dialogue=context.state,
             resumed=resumed,
+            said=CODE if context.secret else self._said,
+            calls=with_results(context.calls, self.text.strip()),
+            replied=self.text.strip(),
+            verified=conversation.identity.verified_pack() is not None,
+            released=context.released.wait,
+            discards=conversation.discards,
+            usage=context.usage,
             keypad=context.keypad,
             aside=aside,
             routes=self._routes,

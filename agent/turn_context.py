@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from agent.brains.protocol import Exchange, ToolCall
+from agent.brains.usage import Discards, Usage
 from agent.cards import Cards
 from agent.definition.model import Definition
 from agent.dialogue.state import Command, DialogueState
@@ -39,6 +40,7 @@ class ConversationContext:
     spoken: bool
     checkpoint: Callable[[DialogueState], Awaitable[None]] | None = None
     """Stores the dialogue before a write, so that no other node would run that write again."""
+    discards: Discards = field(default_factory=Discards)
 
     @property
     def say(self) -> Catalogue:
@@ -97,6 +99,7 @@ class TurnContext:
     stopped_by: str | None = None
     """The guardrail that spoke in the brain's or a tool's place."""
     calls: list[ToolCall] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
     call_times: list[tuple[ToolCall, float, float]] = field(default_factory=list)
     """Each call's start and end, by `time.monotonic()`."""
     settled_at: float | None = None

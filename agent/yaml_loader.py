@@ -160,7 +160,8 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
 
 
 def _first_key(model: type[BaseModel]) -> str:
-    return next(name for name, field in model.model_fields.items() if field.is_required())
+    fields = model.model_fields
+    return min(fields, key=lambda name: (not fields[name].is_required(), fields[name].default is None))
 
 
 def _keys_at(model: type[BaseModel], location: Sequence[str | int]) -> list[str]:

@@ -1,10 +1,12 @@
 """What a brain is given for one turn, and what it owes in return."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, Protocol
 
+from agent.brains.usage import Discards, Usage
 from agent.dialogue.commands import ValueCommand
 from agent.dialogue.state import Command, DialogueState
 from agent.dialogue.tasks.tool import ToolTask
@@ -61,6 +63,16 @@ class BrainTurn:
     dialogue: DialogueState = field(default_factory=DialogueState)
     resumed: ToolCall | None = None
     """A deferred call that has now run, for `text`. The brain answers from its result, and does not call it again."""
+    said: str = ""
+    """All that the customer said in this turn, less any code. `text` may be a part of it, or an earlier request."""
+    calls: Sequence[ToolCall] = ()
+    """Those that have ended in this turn so far, `resumed` among them."""
+    replied: str = ""
+    """What the reply holds already."""
+    verified: bool = False
+    released: Callable[[], Awaitable[object]] = lambda: asyncio.sleep(0)
+    """Returns once the caller has finished. Until then the turn is held, and may be thrown away."""
+    discards: Discards = field(default_factory=Discards)
     keypad: bool = False
     aside: bool = False
     """`text` is what was left of words that have answered the open question."""
@@ -70,26 +82,28 @@ class BrainTurn:
     commands: list[Command] = field(default_factory=list)
     """Set by the brain: how the customer wants to go on, beyond what it has said and called."""
     rest: str = ""
-    """Set by `hear`: a question or a request that came with the answer."""
+    """Set by `hear`: a question or a request that came with the answer. An LLM that answers it clears it."""
     asked: Expectation | None = None
     """Set by an LLM that ends on a question of its own."""
     sources: list[Link] = field(default_factory=list)
     """Set by the brain: the knowledge that the answer came from."""
     unanswered: bool = False
     """Set by the brain when it did not understand, or had no answer."""
-    usage: dict[str, int] = field(default_factory=dict)
-    """Set by the brain: tokens in and out."""
+    usage: Usage = field(default_factory=Usage)
+    """Added to by the brain."""
 
 
 class Responding(Protocol):
     tools: Sequence[Tool]
 
-    def respond(self, turn: BrainTurn) -> AsyncIterator[str]:
+    def respond(self, turn: BrainTurn) -> AsyncGenerator[str, None]:
         """Yield whatever the brain says itself, in pieces that join into its whole text."""
 
 
 class Brain(Responding, Protocol):
     """One for each tenant, shared by all of its conversations."""
+
+    has_llm: bool
 
     async def hear(self, turn: BrainTurn) -> list[Command]:
         """The task on top gets the answer first. Empty if the words are no answer to its question."""

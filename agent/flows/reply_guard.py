@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
 
+from agent.brains.fallback import BreakOff
 from agent.flows.guard import first_objection
 from agent.guardrails.figures import Given, Stated, is_figure, joins_figures
 from agent.turn_context import TurnContext
@@ -87,6 +88,8 @@ async def _parts(reply: AsyncIterator[str], *, by_sentence: bool) -> AsyncGenera
     """The reply, cut afresh where no word, figure or (if asked) sentence is split."""
     held = ""
     async for piece in reply:
+        if isinstance(piece, BreakOff) and is_figure(held):
+            held = ""
         held += piece
         # A stream that pauses on a full stop, as before a tool call, is not kept waiting for the next space.
         length = len(held) if _ENDS_A_SENTENCE.search(held) else _whole_sentences(held)

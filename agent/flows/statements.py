@@ -27,7 +27,7 @@ def before_any_task(context: TurnContext) -> Commands:
     return consent.take_statements(context)
 
 
-async def unasked(context: TurnContext) -> Commands:
+async def unasked(context: TurnContext, *, has_llm: bool) -> Commands:
     """For words that answer no open question. A name is noted even if the turn is then the brain's."""
     text, top, conversation = context.text, context.state.top, context.conversation
     to_model = isinstance(top, ModelQuestion)
@@ -42,7 +42,9 @@ async def unasked(context: TurnContext) -> Commands:
         return run(context, "give_consent" if consents else "withdraw_consent")
     if not answering and statements.ownership_stated(text) and len(text.split()) < _MOST_WORDS_OF_A_CLAIM:
         return run(context, "recall_conversations")
-    if not (answering or to_model) and statements.reference_in(text) and statements.is_about_a_reference(text):
+    # With an LLM, a reference may be for one of the agent's own tools. It has look_up_records as well.
+    ours = not (answering or to_model or (has_llm and any(not tool.built_in for tool in conversation.definition.tools)))
+    if ours and statements.reference_in(text) and statements.is_about_a_reference(text):
         return run(context, "look_up_records")
     asked_for_name = isinstance(top, ModelQuestion) and top.expects.answer is Answer.NAME
     if not (name := name_given(own_part(text), asked=False, loosely=asked_for_name or not (answering or to_model))):

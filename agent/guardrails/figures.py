@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
+from agent.guardrails.sums import adds_up
 from memory.records.store import reference_key
 from memory.text.figures import in_figures
 
@@ -20,6 +21,7 @@ _AMOUNT = re.compile(
 _SCALES = {"k": 1000, " thousand": 1000, " million": 1_000_000}
 _RANGE = re.compile(r"([$£€¥₹])(\d[\d.,]{0,15})(?: ?- ?| to )(?=\d)")
 _ABOUT_MONEY = re.compile(r"\b(?:price|cost|fee|rate|charge|fare|tariff)s?\b")
+_NAMED_AS_MONEY = re.compile(r"(?:price|cost|fee|charge|fare|amount|total|balance|refund|deposit|paid|tax)\w*\W{1,5}$")
 
 _WHEN = re.compile(r"\b\d{4}-\d\d-\d\d(?:t[\d:]+)?\b|\b\d\d?[:.]\d\d(?: ?[ap]m)?\b|\b(?:19|20)\d\d-(?:19|20)\d\d\b")
 _MEASURE = re.compile(r"(?:\d{1,4}[a-z]{0,4}-(?:to-)?)?\d{1,4}(?:[a-z]{1,4}|(?:-[a-z]{3,})+)|(?:[a-z]{3,}-)+\d{1,2}s?")
@@ -41,6 +43,8 @@ class Given:
     amounts: frozenset[Decimal]
     keys: str
     """Their letters and digits alone, so that a reference is found however it is spaced."""
+    terms: tuple[Decimal, ...] = ()
+    """The amounts of money in tools' results, the latest first. A price may be a sum of these."""
 
     @classmethod
     def of(cls, documents: Iterable[str] = (), results: Iterable[str] = (), echoes: Iterable[str] = ()) -> "Given":
@@ -54,7 +58,8 @@ class Given:
             found = _amounts(text, pounds=True)
             priced = {amount for amount, is_price in found if is_price}
             amounts |= priced or {amount for amount, _ in found if _ABOUT_MONEY.search(text)}
-        return cls(frozenset(amounts), " ".join(map(reference_key, (*documents, *results, *echoes))))
+        terms = tuple(amount for text in reversed(results) for amount in _money(text))
+        return cls(frozenset(amounts), " ".join(map(reference_key, (*documents, *results, *echoes))), terms)
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,8 @@ class Stated:
 
     prices: frozenset[Decimal]
     references: frozenset[str]
+    counts: frozenset[int] = frozenset()
+    """Small numbers beside them, such as how many of something."""
 
     @classmethod
     def of(cls, reply: str, country: str) -> "Stated":
@@ -76,15 +83,21 @@ class Stated:
         ]
         keys = map(reference_key, (*mixed, *_DIGITS.findall(rest), *_NAMED.findall(rest)))
         # A phone number loses its first 0 when it gains a country code.
-        return cls(frozenset(prices), frozenset(key.removeprefix("0") for key in keys))
+        return cls(frozenset(prices), frozenset(key.removeprefix("0") for key in keys), _counts(rest))
 
     def __bool__(self) -> bool:
         return bool(self.prices or self.references)
 
     def all_in(self, *sources: Given) -> bool:
-        return all(any(price in given.amounts for given in sources) for price in self.prices) and all(
+        terms = [term for given in sources for term in given.terms]
+        unsourced = (price for price in self.prices if not any(price in given.amounts for given in sources))
+        return all(adds_up(price, terms, self.counts) for price in unsourced) and all(
             any(key in given.keys for given in sources) for key in self.references
         )
+
+
+def _counts(text: str) -> frozenset[int]:
+    return frozenset(map(int, re.findall(r"(?<![\w.,:-])(?:[2-9]|[12]\d)(?![\w:-]|[.,]\d)", text)))
 
 
 def is_figure(word: str) -> bool:
@@ -98,6 +111,16 @@ def joins_figures(word: str) -> bool:
 
 def _figures(text: str) -> str:
     return _RANGE.sub(r"\1\2 to \1", in_figures(text.replace("*", "")))
+
+
+def _money(text: str) -> list[Decimal]:
+    """Of a tool's result: numbers that are marked as money, are named as it, or have two decimal places."""
+    text, amounts = _WHEN.sub(lambda found: ";" if ":" in found[0] or "-" in found[0] else found[0], text), []
+    for found, (amount, is_price) in zip(_AMOUNT.finditer(text), _amounts(text, pounds=True), strict=True):
+        named = _NAMED_AS_MONEY.search(text[max(0, found.start() - 30) : found.start()])
+        if amount and (is_price or named or re.search(r"\.\d\d$", found["figure"])):
+            amounts.append(amount)
+    return amounts
 
 
 def _amounts(text: str, *, pounds: bool) -> list[tuple[Decimal, bool]]:

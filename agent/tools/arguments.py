@@ -40,10 +40,16 @@ class ArgumentKind(StrEnum):
     ADDRESS = auto()
     WHEN = auto()
     TEXT = auto()
+    OBJECT = auto()
+    """A pydantic model. Only an LLM can fill one in."""
 
 
-CANNOT_BE_OFFERED = (ArgumentKind.BOOLEAN, ArgumentKind.WHEN, ArgumentKind.CARD_NUMBER, ArgumentKind.SECURITY_CODE)
+CANNOT_BE_OFFERED = (
+    *(ArgumentKind.BOOLEAN, ArgumentKind.WHEN, ArgumentKind.OBJECT),
+    *(ArgumentKind.CARD_NUMBER, ArgumentKind.SECURITY_CODE),
+)
 MAX_AGE_YEARS = 120
+MAX_OBJECT_DEPTH = 4
 
 
 @dataclass(frozen=True)
@@ -166,7 +172,7 @@ _PLAIN_KINDS = {
 }
 SUPPORTED = (
     "str, int, float, Decimal, bool, date, time, datetime, a Literal, an Enum, "
-    "Name, BirthDate, Address, When, Postcode, Email, Phone, CardNumber, SecurityCode"
+    "Name, BirthDate, Address, When, Postcode, Email, Phone, CardNumber, SecurityCode, a pydantic model of these"
 )
 
 
@@ -186,6 +192,8 @@ class Argument:
     """Its choices are loaded during the conversation."""
     remembered: bool = True
     """A value that the customer gave before may be offered."""
+    parts: tuple["Argument", ...] = ()
+    """An object's fields."""
 
     @property
     def label(self) -> str:
@@ -244,6 +252,9 @@ def _argument(name: str, field: FieldInfo) -> Argument:
     elif isinstance(annotation, type) and issubclass(annotation, Enum):
         choices = tuple(member.value for member in annotation)
     kind = ArgumentKind.CHOICE if choices else _PLAIN_KINDS.get(annotation)
+    if kind is None and is_object(annotation):
+        kind = ArgumentKind.OBJECT
+        _check_object(annotation, name)
     digits = next((marker.count for marker in markers if isinstance(marker, Digits)), None)
     if kind is None or (digits and kind is not ArgumentKind.TEXT):
         raise TypeError(name)
@@ -255,7 +266,21 @@ def _argument(name: str, field: FieldInfo) -> Argument:
     ask = next((marker.question for marker in markers if isinstance(marker, Ask)), None)
     offered = any(isinstance(marker, Offered) for marker in markers)
     remembered = not any(isinstance(marker, OneOff) for marker in markers)
-    return Argument(name, kind, field.is_required(), choices, many, ask, digits, offered, remembered)
+    parts = arguments_of(annotation) if kind is ArgumentKind.OBJECT else ()
+    return Argument(name, kind, field.is_required(), choices, many, ask, digits, offered, remembered, parts)
+
+
+def is_object(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, BaseModel) and annotation is not When
+
+
+def _check_object(model: type[BaseModel], name: str, depth: int = 1) -> None:
+    """Its fields are of the types that an argument may have, but for those that the gateway has to fill in."""
+    for inner, field in model.model_fields.items():
+        if is_object(annotation := value_type(field)) and depth < MAX_OBJECT_DEPTH:
+            _check_object(annotation, name, depth + 1)
+        elif is_object(annotation) or (part := _argument(inner, field)).offered or part.secret:
+            raise TypeError(name)
 
 
 def _unwrap(annotation: Any, markers: list[Any]) -> tuple[Any, list[Any]]:

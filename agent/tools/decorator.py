@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 
 from agent.reply import Reply
-from agent.safe_errors import where
+from agent.safe_errors import own_reason, where
 from agent.tools.arguments import choice_functions, in_words
 from agent.tools.context import Context
 from agent.tools.known_values import known_values, taken_model
@@ -47,6 +47,8 @@ def failure_of(error: BaseException) -> ToolFailed | Retry | Refuse:
     """What an exception from a tool's own code means. Each HTTP library has its own class for a lost answer."""
     if isinstance(error, ToolFailed | Retry | Refuse):
         return error
+    if reason := own_reason(error):
+        return ToolFailed(where(error), reason)
     names = " ".join(each.__name__ for each in type(error).__mro__)
     lost = re.search(r"Timeout|Disconnected|ConnectionReset|RemoteProtocol|ReadError|IncompleteRead", names)
     return OutcomeUnknown(where(error)) if lost and "ConnectTimeout" not in names else ToolFailed(where(error))

@@ -112,6 +112,14 @@ def said(value: Any, argument: Argument, say: Catalogue, today: date) -> str:
     """A value, given as JSON, by itself."""
     if isinstance(value, list):
         return say.listed([said(each, argument, say, today) for each in value] or [""], "list_and")
+    if argument.kind is ArgumentKind.OBJECT and isinstance(value, Mapping):
+        parts = {part.name: part for part in argument.parts}
+        named = (
+            say("a_named_value", label=parts[name].label, value=said(each, parts[name], say, today))
+            for name, each in value.items()
+            if name in parts and each not in (None, [])
+        )
+        return ", ".join(named)
     if isinstance(value, bool):
         return say("a_yes" if value else "a_no")
     with suppress(ValueError, TypeError):

@@ -48,7 +48,7 @@ def read_signature(function: Function, tool_name: str) -> tuple[str | None, type
             fix = f"Use one of {SUPPORTED}, or a list of one. Digits goes on a str."
             raise mistake(function, f"gives {name} a type that a customer cannot say. {fix}") from error
         if argument.offered and (argument.kind in CANNOT_BE_OFFERED or argument.secret):
-            fix = "A bool, a When and a card's details cannot have them."
+            fix = "A bool, a When, an object and a card's details cannot have them."
             raise mistake(function, f"gives Choices to {name}. {fix} Change its type, or take Choices out.")
     return context_name, arguments_model(tool_name, fields)
 

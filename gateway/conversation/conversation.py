@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from agent.brains.protocol import Exchange, ToolCall
+from agent.brains.usage import Usage
 from agent.cards import PART_OF_CARD, Cards
 from agent.dialogue.advance import next_turn
 from agent.dialogue.commands import DropAll, Wait
@@ -32,7 +33,7 @@ from gateway.conversation.resuming import taken_up, to_store
 from gateway.conversation.turn import LiveTurn
 from gateway.conversation.untold_writes import UntoldWrites
 from gateway.tenant import Tenant, VoiceProfile
-from memory.conversation_log.store import LogEntry, strike_out
+from memory.conversation_log.store import LogEntry, add_usage, strike_out
 from memory.live.dialogue_store import DialogueStore
 from memory.live.identity import Identity
 from memory.live.record_access import RecordAccess
@@ -198,6 +199,10 @@ class Conversation(VoiceProfile):
         try:
             if self._turn:
                 await self._turn.finish()
+            if counts := self._conversation_context.discards.take():
+                self.recorder.later(partial(add_usage, conversation_id=self.id, counts=counts))
+                for observer in self.observers:
+                    observer.discarded(self._tenant.memory.tenant, Usage(counts))
             if self._store and (reason in _OVER_FOR_GOOD or self.erased):
                 self._store.write(None)
         finally:

@@ -47,7 +47,8 @@ def log_entry(
         unanswered=bool(thought and thought.unanswered),
         memory_block=shown.block,
         timings_ms={stage: round(ms, 1) for stage, ms in timings_ms.items()},
-        usage=thought.usage if thought else {},
+        usage=context.usage.for_log(),
+        llm_failure="; ".join(failure.reason for failure in context.usage.failures),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from agent.brains.usage import Usage
 from agent.tools.decorator import Tool
 from gateway.conversation.turn import LiveTurn
 
@@ -41,7 +42,7 @@ class TurnReport:
     interrupted: bool
     unanswered: bool
     search_missed: bool
-    tokens: Mapping[str, int]
+    usage: Usage
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,9 @@ class Observer:
 
     def turn(self, report: TurnReport) -> None:
         pass
+
+    def discarded(self, tenant: str, usage: Usage) -> None:
+        """Requests to an LLM were thrown away as a call ended, with no later turn to report them."""
 
     def ended(self, ending: ConversationEnded) -> None:
         pass
@@ -102,7 +106,7 @@ def report_turn(
         interrupted=interrupted,
         unanswered=bool(thought and thought.unanswered),
         search_missed=context.search_missed,
-        tokens=thought.usage if thought else {},
+        usage=context.usage,
     )
 
 

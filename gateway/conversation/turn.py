@@ -90,6 +90,7 @@ class LiveTurn:
         self._over = True
         if self._task.cancel():
             await asyncio.wait([self._task])
+        self.context.conversation.discards.add(self.context.usage)
         return True
 
     async def finish(self, heard: str | None = None, timings_ms: Mapping[str, float] | None = None) -> None:
@@ -101,6 +102,7 @@ class LiveTurn:
             self.responder.interrupt()
             await asyncio.wait([self._task])
         finally:
+            self.context.usage.add(self.context.conversation.discards.take())
             total_ms = (time.monotonic() - self.started_at) * 1000
             self._keep(self, heard, timings_ms or {"first_words": self._first_words_ms, "total": total_ms})
 

@@ -26,7 +26,9 @@ async def tallies(tx: Transaction, starts: Sequence[datetime]) -> list[Tally]:
         """SELECT day, tally.*
            FROM unnest(%s::date[], %s::timestamptz[], %s::timestamptz[]) AS days (day, since, until), LATERAL (
                SELECT channel, gate, hand_off, count(*) AS conversations, sum(turns) AS turns,
-                      sum(unanswered) AS unanswered,
+                      sum(unanswered) AS unanswered, sum(llm_turns) AS llm_turns, sum(fell_back) AS fell_back,
+                      sum(tokens)::bigint AS tokens, sum(discarded_tokens)::bigint AS discarded_tokens,
+                      sum(cost) AS cost, count(cost) AS priced,
                       string_agg(spoken_ms, '') AS spoken_ms, string_agg(written_ms, '') AS written_ms
                FROM digests WHERE started_at >= since AND started_at < until GROUP BY channel, gate, hand_off
            ) AS tally""",
@@ -51,6 +53,15 @@ async def report(counted: Sequence[Tally], days: Collection[date]) -> dict[str, 
 
 async def totals(counted: Sequence[Tally]) -> dict[str, Any]:
     return await asyncio.to_thread(_figures, counted)
+
+
+async def last_llm_failure(tx: Transaction, since: datetime) -> dict[str, Any] | None:
+    found = await tx.execute(
+        """SELECT llm_failure AS reason, at, conversation_id, number AS turn FROM turns
+           WHERE llm_failure <> '' AND at >= %s ORDER BY at DESC LIMIT 1""",
+        (since,),
+    )
+    return await found.fetchone()
 
 
 async def unanswered_questions(tx: Transaction, since: datetime, limit: int) -> list[dict[str, Any]]:
@@ -86,9 +97,23 @@ def _figures(counted: Sequence[Tally]) -> dict[str, Any]:
         "channels": split_by("channel"),
         "gate": split_by("gate"),
         "hand_offs": split_by("hand_off"),
+        "llm": _llm_figures(counted),
         "latency_ms": {
             kind: _percentiles(b"".join(tally[f"{kind}_ms"] for tally in counted)) for kind in ("spoken", "written")
         },
+    }
+
+
+def _llm_figures(counted: Sequence[Tally]) -> dict[str, Any]:
+    def total(column: str) -> Any:
+        return sum(tally[column] or 0 for tally in counted)
+
+    cost, priced = total("cost"), total("priced")
+    return {
+        "turns": total("llm_turns"),
+        **{column: total(column) for column in ("fell_back", "tokens", "discarded_tokens")},
+        "cost": round(cost, 6) if priced else None,
+        "cost_per_conversation": round(cost / priced, 6) if priced else None,
     }
 
 

@@ -27,7 +27,8 @@ class LogEntry:
     unanswered: bool = False
     memory_block: str = ""
     timings_ms: dict[str, float] = field(default_factory=dict)
-    usage: dict[str, int] = field(default_factory=dict)
+    usage: dict[str, float] = field(default_factory=dict)
+    llm_failure: str = ""
     operator: bool = False
     """`agent_text` is an operator's."""
 
@@ -52,15 +53,27 @@ async def insert_turn(tx: Transaction, conversation_id: str, entry: LogEntry, sh
     """A MEMORY block that was still queued when its customer's memory was reset is not stored."""
     await tx.execute(
         """INSERT INTO turns (conversation_id, number, at, customer_text, agent_text, kind, calls, record_references,
-                              unanswered, timings_ms, usage, memory_block)
+                              unanswered, timings_ms, usage, llm_failure, memory_block)
            VALUES (%(conversation)s, %(number)s, %(at)s, %(customer_text)s, %(agent_text)s, %(kind)s, %(calls)s,
-                   %(record_references)s, %(unanswered)s, %(timings_ms)s, %(usage)s,
+                   %(record_references)s, %(unanswered)s, %(timings_ms)s, %(usage)s, %(llm_failure)s,
                    CASE WHEN EXISTS (SELECT FROM customers WHERE id = %(customer)s AND reset_at >= %(at)s)
                         THEN '' ELSE %(memory_block)s END)
            ON CONFLICT DO NOTHING""",
         vars(entry)
         | {name: Jsonb(getattr(entry, name)) for name in ("calls", "timings_ms", "usage")}
         | {"conversation": conversation_id, "customer": shown_from},
+    )
+
+
+async def add_usage(tx: Transaction, conversation_id: str, counts: dict[str, float]) -> None:
+    """To the last turn."""
+    await tx.execute(
+        """UPDATE turns SET usage = usage || (
+               SELECT jsonb_object_agg(key, value::numeric + coalesce((usage ->> key)::numeric, 0))
+               FROM jsonb_each_text(%(counts)s)
+           ) WHERE conversation_id = %(id)s AND operator_reply = 0
+             AND number = (SELECT max(number) FROM turns WHERE conversation_id = %(id)s AND operator_reply = 0)""",
+        {"id": conversation_id, "counts": Jsonb(counts)},
     )
 
 
@@ -107,7 +120,7 @@ async def get_conversation(tx: Transaction, conversation_id: str) -> dict[str, A
         raise NotFound(f"There is no conversation with the id {conversation_id}.")
     turns = await tx.execute(
         """SELECT number, at, customer_text AS customer, agent_text AS agent, calls, unanswered, memory_block,
-                  timings_ms, usage, operator_reply > 0 AS operator, undelivered IS NULL AS delivered
+                  timings_ms, usage, llm_failure, operator_reply > 0 AS operator, undelivered IS NULL AS delivered
            FROM turns WHERE conversation_id = %s ORDER BY number, operator_reply""",
         (conversation_id,),
     )

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
+from agent.brains.usage import COST, Usage
 from gateway.conversation.observer import ConversationEnded, Load, Observer, TurnReport
 from memory.recall.invalidation import ChangeListener
 from memory.stores.workers import repeating
@@ -29,7 +30,10 @@ class Metrics(logging.Handler, Observer):
         self._unanswered = self._counter("unanswered_turns", "Questions that the agent could not answer.", "tenant")
         self._missed = self._counter("recall_misses", "Turns that went on without their search of memory.", "tenant")
         self._tools = self._counter("tool_calls", "Tool calls.", "tenant", "tool", "status")
-        self._tokens = self._counter("llm_tokens", "Tokens that the LLM reported.", "tenant", "kind")
+        self._tokens = self._counter("llm_tokens", "Tokens sent to the LLM and written by it.", "tenant", "kind")
+        self._cost = self._counter("llm_cost", "What those cost, at the prices that are set.", "tenant")
+        self._llm_turns = self._counter("llm_turns", "Turns that were for the LLM.", "tenant", "outcome")
+        self._llm_failures = self._counter("llm_failures", "Why a model did not answer.", "tenant", "model", "cause")
         self._ended = self._counter("conversations_ended", "Ended conversations.", "tenant", "channel", "reason")
         self._refused = self._counter("refused", "Calls and chats that found no room.", "tenant", "what")
         self._requests = self._counter("http_requests", "HTTP requests, by the route's pattern.", "route", "status")
@@ -81,8 +85,13 @@ class Metrics(logging.Handler, Observer):
         for tool in report.tools:
             self._tools.labels(tenant, tool.name, tool.status).inc()
             self._tool_times.labels(tenant, tool.name).observe(tool.end - tool.start)
-        for kind, count in report.tokens.items():
-            self._tokens.labels(tenant, kind.removesuffix("_tokens")).inc(max(count, 0))
+        if report.usage.consulted:
+            self._llm_turns.labels(tenant, "answered").inc(not report.usage.fell_back)
+            self._llm_turns.labels(tenant, "fell_back").inc(report.usage.fell_back)
+        self._spend(tenant, report.usage)
+
+    def discarded(self, tenant: str, usage: Usage) -> None:
+        self._spend(tenant, usage)
 
     def ended(self, ending: ConversationEnded) -> None:
         self._ended.labels(ending.tenant, ending.channel, ending.reason).inc()
@@ -95,6 +104,15 @@ class Metrics(logging.Handler, Observer):
 
     def emit(self, record: logging.LogRecord) -> None:
         self._logged.labels(record.levelname.lower(), source_of(record)).inc()
+
+    def _spend(self, tenant: str, usage: Usage) -> None:
+        for failure in usage.failures:
+            self._llm_failures.labels(tenant, failure.model, failure.cause).inc()
+        for kind, count in usage.counts.items():
+            labelled = (
+                self._cost.labels(tenant) if kind == COST else self._tokens.labels(tenant, kind.removesuffix("_tokens"))
+            )
+            labelled.inc(max(count, 0))
 
     async def _probe(self) -> None:
         due = time.monotonic() + LAG_PROBE_S

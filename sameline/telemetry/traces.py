@@ -48,7 +48,7 @@ class Traces(Observer):
         def ns(moment: float) -> int:
             return round((moment + offset_s) * 1e9)
 
-        attributes: dict[str, str | int] = {
+        attributes: dict[str, str | float] = {
             "sameline.tenant": report.tenant,
             "sameline.channel": report.channel,
             "sameline.conversation": report.conversation,
@@ -56,7 +56,8 @@ class Traces(Observer):
             "sameline.gate": report.gate,
             "sameline.interrupted": report.interrupted,
             "sameline.unanswered": report.unanswered,
-            **{f"gen_ai.usage.{kind}": count for kind, count in report.tokens.items()},
+            "sameline.fell_back": report.usage.fell_back,
+            **{f"gen_ai.usage.{kind}": count for kind, count in report.usage.counts.items()},
         }
         start = ns(min(part.start for part in parts))
         root = self._tracer.start_span("turn", Context(), attributes=attributes, start_time=start)

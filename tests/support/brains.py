@@ -111,10 +111,12 @@ class Chat:
     def sources(self):
         return self.live.responder.sources
 
-    async def begin(self, text):
+    async def begin(self, text, *, held=False):
         """The reply, in pieces."""
         context = TurnContext(self.conversation, text, self.now, next_turn(self.state), tuple(self.history))
-        context.may_commit.set()
+        if not held:
+            context.released.set()
+            context.may_commit.set()
         opening = lambda: asyncio.sleep(0)  # noqa: E731
         self.live = LiveTurn(context, Responder(context, self.brain, self._forms), opening, self._keep)
         return aiter(self.live)

@@ -1,10 +1,13 @@
-"""A real llama-server, with a model small enough for any test machine."""
+"""A real llama-server, with a model that calls tools and is small enough for any test machine.
+
+`uv run python -m tests.support.llama` serves it on port 8080, until Ctrl-C.
+"""
 
 import asyncio
 import json
 import struct
 import subprocess
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -16,15 +19,16 @@ from huggingface_hub import cached_assets_path
 from memory.embeddings.download import fetch_model
 from tests.support.programs import free_port, need
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = "ibm-granite/granite-4.0-350m"
+_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", "model.safetensors"]
 
 
 @asynccontextmanager
-async def llama_server():
+async def llama_server(port=None):
     """Yields the base URL."""
-    port = free_port()
+    port = port or free_port()
     command = [need("llama-server"), "-m", await asyncio.to_thread(_gguf_file), "--host", "127.0.0.1", "--port", port]
-    command += ["--jinja", "-c", 2048, "-np", 1, "-t", 1, "--temp", 0]
+    command += ["--alias", "granite", "--jinja", "-c", 4096, "-np", 1, "--temp", 0, "--poll", 0]
     server = await asyncio.create_subprocess_exec(
         *map(str, command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
@@ -49,11 +53,10 @@ async def _healthy(client):
 
 def _gguf_file():
     """The hub has this model as safetensors, so it is converted once and kept beside the hub's cache."""
-    path = cached_assets_path("sameline", "tests") / "smollm2-135m-instruct.gguf"
+    path = cached_assets_path("sameline", "tests") / "granite-4.0-350m.gguf"
     if not path.exists():
-        folder = fetch_model(MODEL, ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"])
         draft = path.with_name(uuid4().hex)
-        _convert(folder, draft)
+        _convert(fetch_model(MODEL, _FILES), draft)
         draft.replace(path)
     return path
 
@@ -61,27 +64,34 @@ def _gguf_file():
 def _convert(folder: Path, path: Path):
     config = json.loads((folder / "config.json").read_text())
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    writer = gguf.GGUFWriter(path, "llama")
+    writer = gguf.GGUFWriter(path, "granite")
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_feed_forward_length(config["shared_intermediate_size"])
     writer.add_head_count(heads["q_proj"])
     writer.add_head_count_kv(heads["k_proj"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_attention_scale(config["attention_multiplier"])
+    writer.add_embedding_scale(config["embedding_multiplier"])
+    writer.add_residual_scale(config["residual_multiplier"])
+    writer.add_logit_scale(config["logits_scaling"])
 
     tokenizer = json.loads((folder / "tokenizer.json").read_text())
     tokens = sorted(tokenizer["model"]["vocab"], key=tokenizer["model"]["vocab"].get)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+    added = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in tokenizer["added_tokens"]
+    }
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("dbrx")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
+    writer.add_token_types([added.get(token, gguf.TokenType.NORMAL) for token in tokens])
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
 
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, weights in _bfloat16_tensors(folder / "model.safetensors"):
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.GRANITE, config["num_hidden_layers"])
+    for name, weights in _as_llama(_bfloat16_tensors(folder / "model.safetensors")):
         if count := heads.get(name.split(".")[-2]):  # llama.cpp rotates neighbouring rows, not the two halves of a head
             weights = weights[np.arange(len(weights)).reshape(count, 2, -1).transpose(0, 2, 1).ravel()]
         kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
@@ -90,6 +100,16 @@ def _convert(folder: Path, path: Path):
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+def _as_llama(tensors):
+    """Granite keeps a layer's gate and up projections in one matrix."""
+    for name, weights in tensors:
+        if "shared_mlp.input_linear" in name:
+            for part, half in zip(("gate_proj", "up_proj"), np.split(weights, 2), strict=True):
+                yield name.replace("shared_mlp.input_linear", f"mlp.{part}"), half
+        else:
+            yield name.replace("shared_mlp.output_linear", "mlp.down_proj"), weights
 
 
 def _bfloat16_tensors(path):
@@ -101,3 +121,14 @@ def _bfloat16_tensors(path):
             start, end = entry["data_offsets"]
             halves = np.asarray(data[body + start : body + end]).view(np.uint16)
             yield name, (halves.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+
+
+async def _serve():
+    async with llama_server(8080) as url:
+        print(f"SAMELINE_LLM_BASE_URL={url}\nSAMELINE_LLM_MODEL=granite", flush=True)
+        await asyncio.Event().wait()
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve())

@@ -19,6 +19,8 @@ class Call:
     name: str
     arguments: dict | str
     """A string is sent as it is, so it need not be JSON."""
+    index: int | None = None
+    """In place of its own, as some servers send."""
 
 
 @dataclass
@@ -26,16 +28,20 @@ class Status:
     """Refuse the request."""
 
     code: int
+    message: str | None = None
+    """Unset, it quotes the request."""
 
 
 STALL = object()
 """Send nothing more, and keep the connection open."""
+CUT_OFF = object()
+"""End as at the limit of tokens."""
 DROP = object()
 """Close the connection in mid-stream."""
 
 
 class ScriptedLlm:
-    """A step of an answer is text, a `Call`, a `Status`, an `asyncio.Event` to wait for, `STALL` or `DROP`."""
+    """A step of an answer is text, a `Call`, a `Status`, an event to wait for, `STALL`, `CUT_OFF` or `DROP`."""
 
     def __init__(self, default=("Scripted reply.",)):
         self.requests, self.headers = [], []
@@ -77,10 +83,15 @@ class ScriptedLlm:
         headers = {name.lower(): value for name, value in (line.split(": ", 1) for line in lines)}
         self.headers.append(headers)
         self.requests.append(json.loads(await reader.readexactly(int(headers["content-length"]))))
-        dialect = {"/v1/chat/completions": _OpenAi, "/v1/messages": _Anthropic}[request.split()[1].split("?")[0]]
+        return await self._reply(request.split()[1].split("?")[0], reader, writer)
+
+    async def _reply(self, path, reader, writer):
+        """False if the connection is to be closed."""
+        dialect = {"/v1/chat/completions": _OpenAi, "/v1/messages": _Anthropic}[path]
         steps = self._answers.popleft() if self._answers else self._default
         if steps and isinstance(steps[0], Status):
-            body = json.dumps({"error": {"message": f"cannot answer {self.requests[-1]['messages']}"}}).encode()
+            message = steps[0].message or f"cannot answer {self.requests[-1]['messages']}"
+            body = json.dumps({"error": {"message": message}}).encode()
             writer.write(b"HTTP/1.1 %d No\r\nContent-Length: %d\r\n\r\n%s" % (steps[0].code, len(body), body))
             return True
         writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n")
@@ -93,9 +104,9 @@ class ScriptedLlm:
                 return False
             if isinstance(step, asyncio.Event):
                 await step.wait()
-            else:
+            elif step is not CUT_OFF:
                 _send(writer, dialect.call(index, step) if isinstance(step, Call) else dialect.text(index, step))
-        _send(writer, dialect.end(any(isinstance(step, Call) for step in steps)))
+        _send(writer, dialect.end(any(isinstance(step, Call) for step in steps), CUT_OFF in steps))
         writer.write(b"0\r\n\r\n")
         return True
 
@@ -130,12 +141,13 @@ class _OpenAi:
     def call(cls, index, call):
         opening = {"id": f"call_{index}", "type": "function", "function": {"name": call.name, "arguments": ""}}
         parts = [opening, *({"function": {"arguments": half}} for half in _halves(call))]
+        index = index if call.index is None else call.index
         return [cls.chunk({"tool_calls": [{"index": index, **part}]}) for part in parts]
 
     @classmethod
-    def end(cls, called):
+    def end(cls, called, cut_off):
         usage = {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107}
-        last = cls.chunk({}, "tool_calls" if called else "stop")
+        last = cls.chunk({}, "length" if cut_off else "tool_calls" if called else "stop")
         return [last, {**last, "choices": [], "usage": usage}, "[DONE]"]
 
 
@@ -163,6 +175,6 @@ class _Anthropic:
         return cls.block(index, start, [{"type": "input_json_delta", "partial_json": half} for half in _halves(call)])
 
     @staticmethod
-    def end(called):
-        delta = {"stop_reason": "tool_use" if called else "end_turn"}
+    def end(called, cut_off):
+        delta = {"stop_reason": "max_tokens" if cut_off else "tool_use" if called else "end_turn"}
         return [{"type": "message_delta", "delta": delta, "usage": {"output_tokens": 7}}, {"type": "message_stop"}]

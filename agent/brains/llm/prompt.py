@@ -1,6 +1,9 @@
 """What the model is shown. Whatever changes from turn to turn comes last, so that providers can cache the rest."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Any
 
 from pydantic_ai.messages import (
     ModelMessage,
@@ -12,12 +15,14 @@ from pydantic_ai.messages import (
     ToolReturnPart,
     UserPromptPart,
 )
-from pydantic_ai.tools import ToolDefinition
 
 from agent.brains.llm.quoting import block, inert, inert_values
+from agent.brains.llm.tools import ToolList
 from agent.brains.protocol import BrainTurn, Exchange, ToolCall
+from agent.definition.model import Definition
+from agent.dialogue.tasks.tool import ToolTask
 from agent.knowledge.passage import Passage
-from agent.tools.decorator import Tool
+from agent.tools.arguments import ArgumentKind, arguments_of
 
 MAX_TEXT_CHARACTERS = 8000
 """Of one message, passage or tool result."""
@@ -38,6 +43,10 @@ _SPOKEN = (
     "Your reply will be spoken: use one or two short sentences, with no lists, symbols or links. "
     "The customer's words come from speech recognition and may be misheard."
 )
+_LEAVE_TO_BE_OFFERED = (
+    "Do not ask for, or take from memory, a detail that they may have given before: call the tool without it, and "
+    "the system offers it."
+)
 _STATUS = {
     "done": "",
     "invalid": "The arguments were refused: ",
@@ -45,47 +54,93 @@ _STATUS = {
     "unknown": "It may or may not have been done, so never say that it failed. The customer was told: ",
     "deferred": "Not run yet. The customer was first asked: ",
 }
+_TURNED_DOWN = "Not done. The customer was told: "
+_DAYS = (ArgumentKind.DATE, ArgumentKind.DATETIME, ArgumentKind.WHEN)
+WORDS_ONLY = "You can call no more tools in this turn. Answer the customer in words, from the results so far."
+WROTE_A_CALL = "You wrote a tool call as text. It did not run, and the customer did not see it. Call the tool properly."
 
 
-def standing_prompt(instructions: str, passages: Sequence[Passage]) -> str:
-    return "\n\n".join(filter(None, [_RULES, instructions, _knowledge(passages)]))
+class Prompt:
+    def __init__(
+        self, definition: Definition, tools: ToolList, passages: Sequence[Passage], max_turns: int, *, signs_calls: bool
+    ) -> None:
+        """`passages` stand in every request. `signs_calls`: what the gateway ran in this turn is told as text."""
+        self._standing = "\n\n".join(filter(None, [_RULES, definition.instructions, _knowledge(passages)]))
+        self._phone = definition.phone
+        self._tools = tools
+        self._max_turns = max_turns
+        self._signs_calls = signs_calls
+        arguments = [each for tool in definition.tools for each in arguments_of(tool.arguments)]
+        self._takes_arguments, self._takes_days = bool(arguments), any(each.kind in _DAYS for each in arguments)
+
+    def messages(self, turn: BrainTurn, passages: Sequence[Passage]) -> list[ModelMessage]:
+        messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(self._standing)])]
+        first = _first_shown(turn.history, self._max_turns)
+        for number, exchange in enumerate(turn.history[first:], first):
+            messages.append(ModelRequest([UserPromptPart(_data(exchange.customer) or "(The customer said nothing.)")]))
+            messages += self._calls(exchange.calls, f"t{number:05}c")
+            messages.append(ModelResponse([TextPart(_data(exchange.agent) or "(Interrupted.)")]))
+        memory = block("memory", turn.disclosure.block) if turn.disclosure.block else ""
+        blocks = [f"<situation>{self._situation(turn)}</situation>", memory, _knowledge(passages)]
+        blocks.append(_data(turn.said or turn.text))
+        if self._signs_calls:
+            blocks += [
+                f"The system then called {self._written(call.name, call.arguments)}, so do not call that again. "
+                + result_of(call)
+                for call in turn.calls
+            ]
+        messages.append(ModelRequest([UserPromptPart("\n\n".join(filter(None, blocks)))]))
+        return messages + ([] if self._signs_calls else self._calls(turn.calls, "resumed"))
+
+    def _situation(self, turn: BrainTurn) -> str:
+        now, name = turn.now, turn.disclosure.name
+        parts = [f"It is {now:%A %d %B %Y, %H:%M} in {now.tzinfo}."]
+        if self._takes_days:
+            days = ", ".join(f"{now + timedelta(ahead):%A %Y-%m-%d}" for ahead in range(1, 8))
+            parts.append(f"Today is {now:%Y-%m-%d}. From tomorrow: {days}.")
+        if self._phone.hours is not None:
+            parts.append(f"The business is {'open' if self._phone.is_open(now) else 'closed'} now.")
+        parts += [f"Channel: {turn.channel}.", _SPOKEN * turn.spoken]
+        if name:
+            parts.append(f"The customer is verified as <name>{_data(name)}</name>.")
+        parts += [_LEAVE_TO_BE_OFFERED * (turn.verified and self._takes_arguments), *self._unfinished(turn)]
+        if turn.replied:
+            parts.append(f'Your reply has begun with "{_data(turn.replied)}". Go on from there, and repeat none of it.')
+        return " ".join(filter(None, parts))
+
+    def _unfinished(self, turn: BrainTurn) -> list[str]:
+        """What has become of each call that was put off."""
+        tasks = [task for task in reversed(turn.dialogue.stack) if isinstance(task, ToolTask)]
+        parts = [
+            f"{self._written(task.tool, task.values)} has not run: "
+            + ("the system asks about it next." if task.queued else "to change it, call the tool again.")
+            for task in tasks
+        ]
+        calls = [call for exchange in turn.history[-self._max_turns :] for call in exchange.calls]
+        last = {call.name: call for call in [*calls, *turn.calls]}
+        for name in last.keys() - {task.tool for task in tasks}:
+            tool = self._tools.get(name)
+            if last[name].status == "deferred" and tool and not tool.built_in:
+                parts.append(f"{self._written(name, last[name].arguments)} was dropped, and never ran.")
+        return parts
+
+    def _written(self, name: str, arguments: Mapping[str, Any]) -> str:
+        name, arguments = self._tools.as_shown(name, arguments)
+        given = {each: value for each, value in arguments.items() if value is not None}
+        return _data(f"{name} with {json.dumps(given, ensure_ascii=False, default=str)}" if given else name)
+
+    def _calls(self, calls: Sequence[ToolCall], id_start: str) -> list[ModelMessage]:
+        messages: list[ModelMessage] = []
+        for index, call in enumerate(calls):
+            (name, arguments), call_id = self._tools.as_shown(call.name, call.arguments), f"{id_start}{index:02}"
+            messages.append(ModelResponse([ToolCallPart(name, inert_values(dict(arguments)), call_id)]))
+            messages.append(ModelRequest([ToolReturnPart(name, result_of(call), call_id)]))
+        return messages
 
 
-def tool_definition(tool: Tool) -> ToolDefinition:
-    """An MCP server writes its own tools' descriptions."""
-    schema = tool.arguments.model_json_schema()
-    for name in tool.choices:
-        schema["properties"][name]["description"] = "The customer's words for which one, if they said. The system asks."
-        schema["required"] = [each for each in schema.get("required", ()) if each != name]
-    examples = "; ".join(f'"{example}"' for example in tool.examples[:3])
-    description = inert(f"{tool.description} For example: {examples}" if examples else tool.description)
-    return ToolDefinition(name=tool.name, description=description, parameters_json_schema=schema, strict=False)
-
-
-def conversation(standing: str, turn: BrainTurn, passages: Sequence[Passage], max_turns: int) -> list[ModelMessage]:
-    messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(standing)])]
-    first = _first_shown(turn.history, max_turns)
-    for number, exchange in enumerate(turn.history[first:], first):
-        messages.append(ModelRequest([UserPromptPart(_data(exchange.customer) or "(The customer said nothing.)")]))
-        for index, call in enumerate(exchange.calls):
-            messages += call_messages(call, f"t{number:05}c{index:02}")
-        messages.append(ModelResponse([TextPart(_data(exchange.agent) or "(Interrupted.)")]))
-    situation = f"It is {turn.now:%A %d %B %Y, %H:%M}. Channel: {turn.channel}. {_SPOKEN if turn.spoken else ''}"
-    if turn.disclosure.name:
-        situation += f" The customer is verified as <name>{_data(turn.disclosure.name)}</name>."
-    memory = block("memory", turn.disclosure.block) if turn.disclosure.block else ""
-    blocks = [f"<situation>{situation.strip()}</situation>", memory, _knowledge(passages), _data(turn.text)]
-    messages.append(ModelRequest([UserPromptPart("\n\n".join(filter(None, blocks)))]))
-    return messages + (call_messages(turn.resumed, "resumed00") if turn.resumed else [])
-
-
-def call_messages(call: ToolCall, call_id: str) -> list[ModelMessage]:
-    asked = ModelResponse([ToolCallPart(call.name, inert_values(dict(call.arguments)), call_id)])
-    return [asked, ModelRequest([result_part(call, call_id)])]
-
-
-def result_part(call: ToolCall, call_id: str) -> ToolReturnPart:
-    return ToolReturnPart(call.name, _STATUS[call.status] + block("result", call.result[:MAX_TEXT_CHARACTERS]), call_id)
+def result_of(call: ToolCall) -> str:
+    status = _TURNED_DOWN if call.final and call.status == "invalid" else _STATUS[call.status]
+    return status + block("result", call.result[:MAX_TEXT_CHARACTERS])
 
 
 def _first_shown(history: Sequence[Exchange], max_turns: int) -> int:

@@ -1,6 +1,6 @@
 """The local brain: it chooses among the agent's own tools and answers, and makes nothing up."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from pathlib import Path
 
 from agent.brains.local.answers import Answers
@@ -26,6 +26,8 @@ _SURE = 0.8
 
 
 class LocalBrain:
+    has_llm = False
+
     def __init__(
         self, definition: Definition, tools: Sequence[Tool], models: SmallModels, cache: Path | None = None
     ) -> None:
@@ -45,7 +47,7 @@ class LocalBrain:
     async def pick(self, turn: BrainTurn, task: ToolTask, argument: str) -> list[ValueCommand]:
         return await self._reading(turn).picked(task, argument)
 
-    async def respond(self, turn: BrainTurn) -> AsyncIterator[str]:
+    async def respond(self, turn: BrainTurn) -> AsyncGenerator[str, None]:
         if call := turn.resumed:
             yield call.result if call.status == "done" or call.final else turn.say("tool_failed")
             return

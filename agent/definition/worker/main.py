@@ -105,7 +105,10 @@ class _Worker:
             self._gateway.send("raised", number, error)
         except BaseException as error:
             failure = failure_of(error)
-            self._gateway.send("unknown" if isinstance(failure, OutcomeUnknown) else "failed", number, str(failure))
+            if isinstance(failure, OutcomeUnknown):
+                self._gateway.send("unknown", number, str(failure))
+            else:
+                self._gateway.send("failed", number, str(failure), getattr(failure, "result", "It failed."))
         finally:
             del self._tasks[number]
 

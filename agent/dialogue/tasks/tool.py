@@ -48,6 +48,8 @@ class ToolTask(Task):
     """The words that last gave it a value."""
     by_model: bool = False
     """An LLM called it, and words its result."""
+    queued: bool = False
+    """An LLM called it together with another, which goes first."""
     values: Values = {}
     doubts: set[str] = set()
     """Arguments whose values may not be what the customer meant."""
@@ -100,12 +102,17 @@ class ToolTask(Task):
     def replaces(self, other: Task) -> bool:
         if not isinstance(other, ToolTask) or other.tool != self.tool:
             return False
+        if other.queued and other.values != self.values:
+            return False
         self.usual.settled |= other.usual.settled
         if not self.by_model:
             self.doubts |= other.doubts - self.values.keys()
             self.values, self.ruled_out, self.offers = other.values | self.values, other.ruled_out, other.offers
             self.always_read_back |= other.always_read_back or other.interrupted
         return True
+
+    def waits_for(self, tool: str) -> bool:
+        return self.queued and self.tool == tool
 
     def was_served(self, by: Task) -> None:
         self.served = True
@@ -166,11 +173,10 @@ class ToolTask(Task):
         self.always_read_back |= situation.heard_badly and not form.tool.built_in
         take_out_unsaid(self, form, situation)
         tool, missing = form.tool, form.missing(self.values, self.to_ask)
-        if self.interrupted:
-            self.interrupted, self.always_read_back = False, self.always_read_back or self.unbidden or missing is None
-            self._reopen()
-            if missing:
-                draft.say("back_to", tool=self.tool)
+        if missing and missing.kind is ArgumentKind.OBJECT:
+            draft.say("needs_a_model")
+            return draft.finish()
+        self._take_up(missing, draft)
         if missing and missing.name in self.partial and missing.name in self.choices:
             none_fits = missing.name in self.to_ask and missing.name not in self.offers
             self.needs_verifying |= none_fits or not self.offered(missing.name)
@@ -193,6 +199,18 @@ class ToolTask(Task):
             return draft.ask(READ_BACK, wording, YES_OR_NO)
         self.stage = "running"
         return draft.do("run_tool")
+
+    def _take_up(self, missing: Argument | None, draft: Draft) -> None:
+        """After other business. A call that waited for one which was not done may no longer be wanted."""
+        if self.queued:
+            last = draft.state.last
+            self.queued = False
+            self.always_read_back |= not (last and last.wrote and last.turns_ago == 0)
+        if self.interrupted:
+            self.interrupted, self.always_read_back = False, self.always_read_back or self.unbidden or missing is None
+            self._reopen()
+            if missing:
+                draft.say("back_to", tool=self.tool)
 
     def offered(self, name: str) -> Offers:
         offers = self.offers.get(name) or self.choices.get(name, [])

@@ -211,6 +211,8 @@ what_to_change: Okay. What should I change?
 again_with: The last one has already gone through. Shall I do another, with {values}?
 cannot_undo: That has already gone through. Ask for a person if you'd like it undone.
 done: Done.
+cannot_word_result: Sorry, I can't give you those details just now. Please try again in a moment.
+needs_a_model: Sorry, I can't do that just now. Please try again later, or ask for a person.
 tool_failed: Sorry, that didn't work. Please try again in a moment.
 outcome_unknown: Sorry, I can't tell whether it went through. Ask for a person if you'd like it checked.
 in_case_missed: "In case you missed it:"

@@ -14,6 +14,16 @@ _KINDS = [
     (Answer.OPEN, r"\b(?:what|which|how|why|where|who|or|anything|tell me)\b"),
     (Answer.YES_NO, r"(?:^|, )(?:is|are|was|do|does|did|would|will|shall|should|can|may|have|has)\b"),
 ]
+_LAST_QUESTION_CHARACTERS = 200
+_REQUEST = re.compile(
+    r"\b(?:tell me|let me know|give me|send me|please (?:provide|give|share|confirm|specify|choose|say))\b"
+)
+
+
+def invites_an_answer(reply: str) -> bool:
+    """A question may be followed by a remark, or be put as a request, and is still waiting for its answer."""
+    ending = plain(reply)[-_LAST_QUESTION_CHARACTERS:]
+    return "?" in ending or bool(_REQUEST.search(ending))
 
 
 def answer_invited(reply: str) -> Answer:

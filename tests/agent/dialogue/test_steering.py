@@ -180,9 +180,9 @@ async def test_the_answer_to_an_llms_question_is_its_own_and_the_read_back_comes
         llm.script("Then it's free.")
         assert await talk.say("yes") == f"Then it's free. {read_back}"
         assert await cancelled(firm) == []
-        llm.script("It's cancelled.")
-        llm.script("Yes, behind the shop.")
+        llm.script("It's cancelled. ", "Yes, behind the shop.")
         assert await talk.say("Yes, and is there parking?") == "It's cancelled. Yes, behind the shop."
+        assert "Yes, and is there parking?" in str(llm.requests[-1])
     assert await cancelled(firm) == ["V1"]
 
 

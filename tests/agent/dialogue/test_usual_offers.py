@@ -174,10 +174,11 @@ async def test_a_model_may_leave_a_value_to_be_offered_and_cannot_use_one_silent
     order = {"address": "12 Mill Lane", "milk": "oat", "bottles": 2}
     llm.script(Call("deliver", order))
     await said(firm, "Two bottles of oat to 12 Mill Lane")
-    for arguments in (order,):
+    for arguments in (order, {"bottles": 2}):
         llm.script(Call("deliver", arguments))
         async with firm.talk(JANE) as talk:
             await talk.say("Two bottles, please", "yes")
             assert talk.heard[1:] == [OFFER, "For the milk, oat again?"]
             await talk.say("yes")
             assert "Sent 2 oat to 12 Mill Lane." in str(llm.requests[-1])
+            assert "the system offers it" in str(llm.requests[-2])

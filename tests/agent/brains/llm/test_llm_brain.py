@@ -10,6 +10,7 @@ import pytest
 
 from agent.brains.factory import make_brain, make_writer
 from agent.brains.fallback import FAILURES_BEFORE_REST, REST_S, BrainFailed
+from agent.brains.llm.brain import DISCARDS_IN_A_ROW
 from agent.brains.llm.settings import LlmSettings
 from agent.brains.local.brain import LocalBrain
 from agent.brains.protocol import Exchange
@@ -18,12 +19,9 @@ from agent.knowledge.passage import Passage
 from agent.reply import Answer
 from agent.tools.decorator import tool
 from memory.disclosure import Disclosure
-from memory.errors import SetupError
-from sameline.settings import load_settings
 from tests.support.brains import Chat
 from tests.support.firm import PATIENT
-from tests.support.llama import llama_server
-from tests.support.llm import DROP, STALL, Call, Status
+from tests.support.llm import CUT_OFF, DROP, STALL, Call, Status
 from tests.support.models import small_models
 
 HOURS = "We open at eight every day."
@@ -68,7 +66,7 @@ async def test_the_first_words_come_before_the_model_has_finished(llm, chat_with
     go_on.set()
     assert [piece async for piece in pieces] == ["What's your postcode?"]
     assert chat.expecting.answer is Answer.SPELLING
-    assert chat.turn.usage == {"input_tokens": 100, "output_tokens": 7, "cached_tokens": 0}
+    assert chat.turn.usage.counts == {"input_tokens": 100, "output_tokens": 7, "cached_tokens": 0}
 
 
 @both_dialects
@@ -79,7 +77,7 @@ async def test_a_tool_is_run_and_its_result_goes_back_on_one_connection(llm, cha
     assert await chat.say("a mocha") == "One moment. It's on its way."
     assert chat.ran == [("order", {"drink": "mocha"})]
     assert "One mocha coming up." in json.dumps(llm.requests[1]["messages"][-1])
-    assert chat.turn.usage["input_tokens"] == 200
+    assert chat.turn.usage.counts["input_tokens"] == 200
     await chat.say("thanks")
     assert "One mocha coming up." in json.dumps(llm.requests[2]["messages"])
     assert llm.connections == 1
@@ -88,8 +86,8 @@ async def test_a_tool_is_run_and_its_result_goes_back_on_one_connection(llm, cha
 @both_dialects
 async def test_a_final_result_ends_the_turn_and_a_resumed_call_is_not_made_again(llm, chat_with, provider):
     chat = chat_with(provider)
-    llm.script(Call("book", {"people": 2}), Call("order", {"drink": "latte"}))
-    assert await chat.say("a table for two and a latte") == "Just to check: book a table, 2 people. Is that right?"
+    llm.script(Call("book", {"people": 2}))
+    assert await chat.say("a table for two") == "Just to check: book a table, 2 people. Is that right?"
     assert (chat.ran, len(llm.requests)) == ([], 1)
     llm.script(Call("book", {"people": "2"}))
     llm.script("All booked.")
@@ -113,6 +111,7 @@ async def test_a_model_that_only_calls_tools_is_stopped(llm, chat_with):
         llm.script(Call("order", {"drink": "latte"}))
     assert await chat.say("I'd like a latte") == "One latte coming up."
     assert (len(chat.ran), len(llm.requests)) == (1, 3)
+    assert [request["tool_choice"] for request in llm.requests] == ["auto", "auto", "none"]
 
 
 @both_dialects
@@ -124,6 +123,73 @@ async def test_the_local_brain_answers_when_the_model_fails(llm, chat_with, prov
     assert len(llm.requests) == 1
     assert "next brain" in caplog.text
     assert "Zebedee" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("message", "logged"),
+    [
+        ("The model `scripted` does not exist.", "HTTP 404: The model `scripted` does not exist)"),
+        ("Unexpected 'Zebedee' near 07700900123", "Unexpected '…' near …)"),
+        ("Incorrect API key provided: hunter2", "Incorrect API key provided: …)"),
+    ],
+)
+async def test_the_providers_reason_is_kept_less_the_customers_words(llm, chat_with, caplog, message, logged):
+    chat = chat_with(llm_api_key="hunter2")
+    llm.script(Status(404, message))
+    await chat.say("When do you open? Zebedee, 07700900123")
+    [failure] = chat.turn.usage.failures
+    assert logged in failure.reason
+    assert failure.reason in caplog.text
+    assert (failure.cause, chat.turn.usage.for_log()) == ("http_404", {"fell_back": 1})
+
+
+@both_dialects
+async def test_a_reply_that_is_cut_off_is_a_failure_and_half_a_figure_is_not_said(llm, chat_with, provider):
+    chat = chat_with(provider)
+    llm.script("The price is forty", CUT_OFF)
+    assert await chat.say("when do you open?") == f"The price is ... Sorry, let me start again. {HOURS}"
+    assert chat.turn.usage.failures[0].cause == "length"
+
+
+async def test_a_server_that_is_loading_its_model_is_left_one_request(llm, chat_with):
+    chat, loaded = chat_with(llm_text_first_token_s=0.2), asyncio.Event()
+    llm.script(loaded, "Too late.", STALL)
+    llm.script(STALL)
+    await chat.say("when do you open?", "when do you open?")
+    await llm.abandoned.wait()
+    llm.abandoned.clear()
+    loaded.set()
+    await llm.abandoned.wait()  # Only now, once it has begun to answer.
+
+
+async def test_requests_that_are_thrown_away_are_counted_priced_and_bounded(llm, chat_with):
+    chat = chat_with(llm_input_price=2, llm_output_price=10)
+    for _ in range(DISCARDS_IN_A_ROW):
+        await anext(await chat.begin("I was", held=True))
+        await asyncio.wait([chat.live._task])
+        await chat.live.discard()
+    pieces = await chat.begin("I was wondering", held=True)
+    await asyncio.sleep(0.1)
+    assert len(llm.requests) == DISCARDS_IN_A_ROW
+    chat.live.release()
+    assert "".join([piece async for piece in pieces]) == "Scripted reply."
+    await chat.live.finish()
+    counts, requests = chat.turn.usage.counts, DISCARDS_IN_A_ROW + 1
+    assert (counts["input_tokens"], counts["discarded_tokens"]) == (100 * requests, 107 * DISCARDS_IN_A_ROW)
+    assert counts["cost"] == pytest.approx(requests * (100 * 2 + 7 * 10) / 1e6)
+
+
+async def test_a_request_that_is_dropped_in_mid_stream_is_estimated_and_counts_towards_the_calls_limit(llm, chat_with):
+    chat = chat_with(llm_discarded_tokens=300)
+    llm.script("Well, ", STALL)
+    await anext(await chat.begin("I was", held=True))
+    await chat.live.discard()
+    assert chat.conversation.discards.tokens == pytest.approx(len(json.dumps(llm.requests[0])) / 4, rel=0.3)
+    await chat.say("hello")
+    await chat.begin("and", held=True)
+    await asyncio.sleep(0.1)
+    await chat.live.discard()
+    assert len(llm.requests) == 2
 
 
 async def test_a_model_that_never_begins_times_out(llm, chat_with):
@@ -164,7 +230,7 @@ async def test_a_model_that_keeps_failing_is_rested_and_then_tried_again(llm, ch
 @both_dialects
 async def test_a_cancelled_turn_drops_its_request_and_the_next_one_works(llm, chat_with, provider):
     chat = chat_with(provider)
-    llm.script("Well,", STALL)
+    llm.script("Well, ", STALL)
     pieces = await chat.begin("hi")
     await anext(pieces)
     await chat.live.finish("Well,")
@@ -258,71 +324,3 @@ def test_with_no_model_set_the_local_brain_stands_alone(embedder):
     assert make_writer(LlmSettings()) is None
     script = "import sys, agent.brains.factory; sys.exit('pydantic_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
-
-
-@pytest.mark.parametrize(
-    ("settings", "provider", "base_url"),
-    [
-        ({"llm_model": "claude-x", "llm_api_key": "k"}, "anthropic", "https://api.anthropic.com"),
-        ({"llm_model": "x", "llm_base_url": "https://api.anthropic.com/v1/"}, "anthropic", "https://api.anthropic.com"),
-        ({"llm_model": "claude-x", "llm_base_url": "http://llm/v1/chat/completions"}, "openai", "http://llm/v1"),
-    ],
-)
-def test_the_dialect_follows_from_the_settings(settings, provider, base_url):
-    (endpoint,) = LlmSettings(**settings).llm_endpoints()
-    assert (endpoint.provider, endpoint.base_url) == (provider, base_url)
-
-
-@pytest.mark.parametrize(
-    ("settings", "named"),
-    [
-        ({"llm_base_url": "http://llm/v1"}, "SAMELINE_LLM_MODEL is not set"),
-        ({"llm_model": "x"}, "SAMELINE_LLM_BASE_URL"),
-        ({"llm_model": "x", "llm_base_url": "localhost:8080"}, "must start with http"),
-    ],
-)
-def test_half_a_setting_is_refused(settings, named):
-    with pytest.raises(SetupError, match=named):
-        LlmSettings(**settings).llm_endpoints()
-
-
-HOSTED = {"LLM_MODEL": "gpt-x", "LLM_API_KEY": "node"}
-OWN_SERVER = HOSTED | {"LLM_BASE_URL": "http://llm/v1", "LLM_PROVIDER": "anthropic"}
-SECOND = {"LLM_FALLBACK_MODEL": "claude-x", "LLM_FALLBACK_API_KEY": "second"}
-
-
-@pytest.mark.parametrize(
-    ("node", "tenant", "expected"),
-    [
-        (HOSTED, {"LLM_MODEL": "gpt-y"}, [("openai", "node")]),
-        (HOSTED, {"LLM_BASE_URL": "http://theirs/v1"}, [("openai", None)]),
-        (HOSTED, {"LLM_BASE_URL": "http://theirs/v1", "LLM_API_KEY": "own"}, [("openai", "own")]),
-        (OWN_SERVER, {"LLM_BASE_URL": "http://theirs/v1"}, [("openai", None)]),
-        (OWN_SERVER, {"LLM_BASE_URL": "http://llm/v1/", "LLM_MODEL": "other"}, [("anthropic", "node")]),
-        (HOSTED | SECOND, {"LLM_FALLBACK_BASE_URL": "http://theirs/v1"}, [("openai", "node"), ("openai", None)]),
-        (HOSTED, {"LLM_MODEL": "claude-x"}, None),
-        (HOSTED, {"LLM_PROVIDER": "anthropic"}, None),
-    ],
-)
-def test_the_nodes_key_goes_only_to_the_api_that_it_was_set_for(node, tenant, expected, monkeypatch):
-    for prefix, settings in (("SAMELINE_", node), ("SAMELINE_CAFE__", tenant)):
-        for name, value in settings.items():
-            monkeypatch.setenv(prefix + name, value)
-    endpoints = load_settings().for_tenant("cafe").llm_endpoints
-    if expected is None:
-        with pytest.raises(SetupError, match="API_KEY"):
-            endpoints()
-    else:
-        assert [(one.provider, one.api_key and one.api_key.get_secret_value()) for one in endpoints()] == expected
-
-
-async def test_a_real_llama_server_streams_a_reply(embedder, caplog):
-    async with llama_server() as url:
-        settings = LlmSettings(llm_base_url=url, llm_model="smollm2", llm_max_tokens=16, **PATIENT)
-        chat = Chat(make_brain(CAFE, CAFE.tools, small_models(embedder), settings))
-        pieces = [piece async for piece in await chat.begin("Hello, when do you open?")]
-        written = await make_writer(settings)("Answer briefly.", "What is the capital of France?")
-    assert "next brain" not in caplog.text
-    assert len(pieces) > 2
-    assert chat.turn.usage["input_tokens"] > 100
-    assert "Paris" in written

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from agent.brains.llm.prompt import tool_definition
+from agent.brains.llm.tools import tool_definition
 from agent.definition.model import load_definition
 from agent.definition.worker import process
 from memory.errors import SetupError
