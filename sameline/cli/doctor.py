@@ -3,7 +3,6 @@
 import asyncio
 import shutil
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +10,6 @@ import httpx2
 
 from adapters.phone.sip.probe import ping_trunk
 from adapters.phone.sip.stack import Stack, address_of, check_ports_and_files
-from agent.brains.fallback import BrainFailed
 from agent.brains.llm.settings import Endpoint
 from agent.definition.model import Definition
 from gateway.tenant import VoiceProfile
@@ -26,13 +24,6 @@ from sameline.settings import Settings
 from sameline.small_models import load_small_models
 
 LOW_DISK_BYTES = 2**30
-LLM_S = 30
-_LLM_REMEDIES = {
-    "HTTP 401": "Check its API key.",
-    "HTTP 403": "Check its API key.",
-    "HTTP 404": "Check the model's name, and that the address ends in /v1.",
-    "HTTP 429": "Check the account's quota.",
-}
 
 
 @dataclass(frozen=True)
@@ -155,29 +146,16 @@ class Doctor:
             yield Diagnosis("ok", f"It did not refuse to register {settings.sip_trunk_user}.")
 
     async def _llms(self) -> AsyncIterator[Diagnosis]:
-        endpoints = {endpoint: own for own in self._own.values() for endpoint in own.llm_endpoints()}
-        if not endpoints:
+        users: dict[Endpoint, list[Definition]] = {}
+        for definition in self._definitions:
+            for endpoint in self._own[definition.name].llm_endpoints():
+                users.setdefault(endpoint, []).append(definition)
+        if not users:
             yield Diagnosis("ok", "None is set, so the local brain answers.")
-        for endpoint, own in endpoints.items():
-            yield await _try_llm(endpoint, own)
+            return
 
+        from sameline.cli.llm_trial import try_llm
 
-async def _try_llm(endpoint: Endpoint, settings: Settings) -> Diagnosis:
-    from pydantic_ai.messages import ModelRequest
-
-    from agent.brains.llm.client import LlmClient
-
-    client, loop = LlmClient(endpoint, settings), asyncio.get_running_loop()
-    began = loop.time()
-    try:
-        async with aclosing(client.stream([ModelRequest.user_text_prompt("Say hello.")], (), LLM_S)) as pieces:
-            await anext(pieces)
-    except BrainFailed as failure:
-        remedies = (words for sign, words in _LLM_REMEDIES.items() if sign in str(failure))
-        return Diagnosis("fault", f"{failure}. {next(remedies, 'Check its address, and that the server is up.')}")
-    words = f"{endpoint.model} began to answer after {(took_s := loop.time() - began):.1f} s."
-    if took_s > settings.llm_first_token_s:
-        return Diagnosis(
-            "warning", f"{words} Calls would fall back: choose a quicker one, or raise SAMELINE_LLM_FIRST_TOKEN_S."
-        )
-    return Diagnosis("ok", words)
+        for endpoint, definitions in users.items():
+            for verdict, words in await try_llm(endpoint, self._own[definitions[0].name], definitions):
+                yield Diagnosis(verdict, words)

@@ -7,7 +7,7 @@ import pytest
 from sameline import settings_checks
 from sameline.settings import Settings
 from sameline.testing.gateway_process import environment, sameline_command
-from tests.support.llm import Status
+from tests.support.llm import Call, Status
 from tests.support.phone import free_sip_port
 from tests.support.programs import free_port
 from tests.support.sip_peers import Pbx
@@ -25,6 +25,8 @@ async def doctor(folder, port, **settings):
 
 
 async def test_a_sound_set_up_passes(tmp_path, llm, stores):
+    llm.script(Call("find_parcel", {"number": "4417"}))
+    llm.script("It is in Thornbury.")
     async with Pbx(tmp_path).on() as pbx:
         trunk = {"SIP_TRUNK": pbx.server, "SIP_TRUNK_USER": "2000", "SIP_TRUNK_PASSWORD": Pbx.PASSWORD}
         status, lines = await doctor(
