@@ -1,5 +1,6 @@
 """Conversations, the audit trail and outbound calls."""
 
+import asyncio
 from datetime import date, datetime, time
 from typing import Annotated
 
@@ -11,9 +12,14 @@ from memory.admin.merges import refile
 from memory.conversation_log import store as conversation_log
 from memory.conversation_log.search import GateOutcome, Status, Wanted, find_conversations
 from memory.customers.audit import audit_trail
+from memory.customers.profiles import get_customer
+from memory.records.store import records_of
 from sameline.admin.access import AdminRoute, Json, Limit, Offset, Search, TheMemory, TheTenant, system_of
+from sameline.evaluation.from_conversation import scenario_file
 
 router = APIRouter(route_class=AdminRoute, tags=["Conversations"])
+
+_RECORDS_IN_A_SCENARIO = 20
 
 Day = Annotated[date | None, Query(description="In the agent's time zone, and included.")]
 
@@ -53,6 +59,20 @@ async def get_conversation(request: Request, memory: TheMemory, id: str) -> Json
     await system_of(request).node.catch_up(memory.tenant, id)
     async with memory.transaction() as tx:
         return await conversation_log.get_conversation(tx, id)
+
+
+@router.get("/conversations/{id}/scenario")
+async def conversation_as_scenario(request: Request, memory: TheMemory, id: str) -> Json:
+    """A file for the agent's scenarios/ folder, with placeholders for the customer's details."""
+    await system_of(request).node.catch_up(memory.tenant, id)
+    async with memory.transaction() as tx:
+        talk = await conversation_log.get_conversation(tx, id)
+        owner = talk["customer_id"]
+        customer = await get_customer(tx, owner) if owner else None
+        records = await records_of(tx, owner, limit=_RECORDS_IN_A_SCENARIO) if owner else []
+    if (text := await asyncio.to_thread(scenario_file, talk, customer, records, memory.settings.timezone)) is None:
+        raise HTTPException(409, "The log holds nothing that the customer said in this conversation.")
+    return {"yaml": text}
 
 
 @router.put("/conversations/{id}/customer")

@@ -34,6 +34,9 @@ def evaluate(
         Compare | None, Option(help="What answers must share.", show_default="words; with an LLM, figures")
     ] = None,
     jobs: Annotated[int, Option(min=1, max=32, help="How many scenarios, and so calls, run at once.")] = 4,
+    runs: Annotated[
+        int | None, Option(min=1, max=200, help="How often each simulation is played.", show_default="its own")
+    ] = None,
     out: Annotated[Path, Option(help="The folder for report.html and junit.xml.")] = Path("eval-results"),
 ) -> None:
     """Play an agent's scenarios on every channel, and compare. Exits with 1 if any fails, and 2 if they cannot run."""
@@ -41,7 +44,7 @@ def evaluate(
     from sameline.evaluation.run import run
 
     try:
-        passed = run(plan_for(folder.expanduser(), channel or (), only, compare, jobs), out.expanduser())
+        passed = run(plan_for(folder.expanduser(), channel or (), only, compare, jobs, runs), out.expanduser())
     except (SetupError, BenchError) as error:
         print(error, file=sys.stderr)
         raise Exit(COULD_NOT_RUN) from None

@@ -82,6 +82,21 @@ class Admin:
             )
         return dict(_body(response))
 
+    async def records_from(self, conversation: str) -> list[dict[str, Any]]:
+        """Those that it stored, and those of its customer's that have been changed since it began."""
+        talk = await self.conversation(conversation)
+        began = datetime.fromisoformat(talk["started_at"])
+        owners = {talk["customer_id"], *(turn["gate"]["customer_id"] for turn in talk["turns"] if turn["gate"])}
+        records = []
+        for owner in owners - {None}:
+            records += _body(await self._client.get(f"/customers/{quote(owner, safe='')}/records"))["items"]
+        return [
+            record
+            for record in records
+            if record["conversation_id"] == conversation
+            or (record["updated_at"] and datetime.fromisoformat(record["updated_at"]) > began)
+        ]
+
     async def _newest(self, channel: str) -> set[str]:
         items = _body(await self._client.get("/conversations", params={"limit": 200}))["items"]
         return {item["id"] for item in items if item["channel"] == channel}

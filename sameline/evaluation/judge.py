@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from sameline.evaluation.normalise import Masks, filled, gist_of, holds, sounds_like, words_of
 from sameline.evaluation.plan import Case, Plan
-from sameline.evaluation.scenario import NO_TOOL, ChannelName, ScenarioTurn
+from sameline.evaluation.scenario import NO_TOOL, ChannelName, ExpectedCall, ScenarioTurn
 from sameline.evaluation.transcript import Gate, ObservedCall, ObservedTurn, Transcript
 
 Value = TypeVar("Value")
@@ -27,7 +27,7 @@ class Problem:
 
     def __str__(self) -> str:
         where = [self.channel, None if self.turn is None else f"turn {self.turn + 1}"]
-        return f"{', '.join(filter(None, where))}: {self.text}"
+        return ": ".join(filter(None, [", ".join(filter(None, where)), self.text]))
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Verdict:
 
 
 def judge(case: Case, transcripts: Sequence[Transcript], plan: Plan, today: date) -> Verdict:
-    problems = [problem for transcript in transcripts for problem in _unmet(case, transcript, today)]
+    problems = [problem for transcript in transcripts for problem in unmet(case, transcript, today)]
     for index in range(len(case.scenario.turns)):
         reached = [each for each in transcripts if index < len(each.turns)]
         problems += [Problem(difference, index) for difference in _differences(case, reached, index, plan)]
@@ -61,7 +61,7 @@ def describe_gate(gate: Gate) -> str:
     return f"{state}, {' and '.join(shown) or 'nothing'} shown"
 
 
-def _unmet(case: Case, transcript: Transcript, today: date) -> Iterator[Problem]:
+def unmet(case: Case, transcript: Transcript, today: date) -> Iterator[Problem]:
     channel, values = transcript.channel, transcript.values
     for index, (turn, exchange) in enumerate(zip(case.scenario.turns, transcript.turns, strict=False)):
         misheard = words_of(exchange.understood) != words_of(exchange.said) and _was_spoken(exchange)
@@ -91,7 +91,7 @@ def _unmet_in_turn(turn: ScenarioTurn, exchange: ObservedTurn, values: Mapping[s
     if turn.tool == NO_TOOL:
         if ran := [call for call in exchange.calls if call.status in ("done", "failed")]:
             yield f"no tool may run, but there was {describe_calls(ran)}."
-    elif turn.tool and not any(_is_expected(call, turn, values, today) for call in exchange.calls):
+    elif turn.tool and not any(is_expected(call, turn, values, today) for call in exchange.calls):
         expected = describe_calls([ObservedCall(turn.tool, turn.arguments, "done")])
         yield f"{expected} must run, but there was {describe_calls(exchange.calls)}."
     if turn.gate and exchange.gate.open != (turn.gate == "open"):
@@ -106,11 +106,13 @@ def _all_of(exchange: ObservedTurn) -> str:
     return " ".join([exchange.answer, *exchange.attached])
 
 
-def _is_expected(call: ObservedCall, turn: ScenarioTurn, values: Mapping[str, str], today: date) -> bool:
+def is_expected(call: ObservedCall, turn: ScenarioTurn | ExpectedCall, values: Mapping[str, str], today: date) -> bool:
     def matches(expected: Any, actual: Any) -> bool:
         if isinstance(expected, list) or isinstance(actual, list):
             wanted, given = (each if isinstance(each, list) else [each] for each in (expected, actual))
             return len(wanted) == len(given) and all(any(matches(one, other) for other in given) for one in wanted)
+        if isinstance(expected, dict):
+            return isinstance(actual, dict) and all(matches(each, actual.get(name)) for name, each in expected.items())
         if expected == "{mobile}" and actual == values.get("international_mobile"):
             return True
         return actual is not None and words_of(filled(str(expected), values)) in map(

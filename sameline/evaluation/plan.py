@@ -1,14 +1,16 @@
 """What a run is told of the agent and of the gateway's ways, since it imports neither."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from sameline.evaluation.scenario import ChannelName, Scenario
+from sameline.evaluation.scenario import ChannelName, Scenario, Simulation
 
 Comparison = Literal["words", "figures"]
+Write = Callable[[str, str], Awaitable[str]]
+"""An LLM, given instructions and a text."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Case:
     scenario: Scenario
     file: str
     line: int
+    simulation: Simulation | None = None
+    """With one, the scenario has no turns."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,14 @@ class Plan:
     whisper: Path | None
     """The model that listens to the recordings, if there are to be calls."""
     jobs: int
+    customer: Write | None = None
+    """What plays the simulations. Without it they are skipped."""
+    runs: int | None = None
+    """In place of each simulation's own."""
+    writing: Collection[str] = ()
+    """The agent's tools that have a side effect."""
 
     def channels_of(self, case: Case) -> list[ChannelName]:
-        return [channel for channel in self.channels if channel in case.scenario.channels]
+        """One for each conversation."""
+        runs = 1 if case.simulation is None else (self.runs or case.simulation.runs) if self.customer else 0
+        return [channel for channel in self.channels if channel in case.scenario.channels] * runs

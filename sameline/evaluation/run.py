@@ -5,6 +5,7 @@ import signal
 import textwrap
 import time
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import httpx2
@@ -23,6 +24,8 @@ from sameline.evaluation.reports.html import HtmlReport
 from sameline.evaluation.reports.junit import write_junit
 from sameline.evaluation.reports.markup import printable
 from sameline.evaluation.runner import DECLINE, play
+from sameline.evaluation.scenario import ChannelName
+from sameline.evaluation.simulation import CustomerFailed, Tally, judge_runs, pursue_goal
 from sameline.evaluation.transcript import Transcript
 from sameline.testing.callers.audio import silence
 from sameline.testing.errors import BenchError
@@ -34,6 +37,7 @@ LEADS_S = (0.3, 1.0)
 """Whisper now and then drops or repeats a clause, so it gets a second hearing with the sound moved along."""
 STUTTER = 3
 """So many stalls in one reply."""
+_Job = tuple[Case, list[ChannelName]]
 
 
 def run(plan: Plan, out: Path) -> bool:
@@ -46,17 +50,23 @@ def run(plan: Plan, out: Path) -> bool:
         today = datetime.now(plan.timezone).date()
         played = asyncio.run(_play_all(plan, log))
         _listen_to_calls(plan, played)
-        verdicts = [judge(case, each, plan, today) for case, each in zip(plan.cases, played, strict=True)]
-        summary = _summary(plan, verdicts, time.monotonic() - started_s)
+        pairs = list(zip(plan.cases, played, strict=True))
+        scripted = [judge(case, each, plan, today) for case, each in pairs if not case.simulation]
+        tallies = [judge_runs(case, each, plan, today) for case, each in pairs if case.simulation]
+        verdicts = sorted([*scripted, *(tally.verdict for tally in tallies)], key=lambda verdict: verdict.case.file)
+        summary = [_summary(plan, scripted, time.monotonic() - started_s)] * bool(scripted) + _rates(plan, tallies)
         write_junit(junit, plan.tenant, verdicts)
-        HtmlReport(page).write(f"The scenarios of {plan.tenant}", summary, verdicts)
+        runs = [each for tally in tallies for each in tally.runs]
+        HtmlReport(page).write(f"The scenarios of {plan.tenant}", summary, [*scripted, *runs])
+    except CustomerFailed as error:
+        raise BenchError(f"The LLM that plays the customer could not: {error}.") from None
     except OSError as error:
         raise BenchError(f"Could not use {error.filename or out} ({error.strerror}). Try another --out.") from error
     failed = [verdict for verdict in verdicts if verdict.problems]
     for verdict in failed:
         print(f"\nFAILED {verdict.case.scenario.name} ({plan.folder / verdict.case.file}, line {verdict.case.line})")
         print(textwrap.indent(printable("\n".join(map(str, verdict.problems))), "  "))
-    print(f"\n{summary}\nWrote {page} and {junit}")
+    print("", *summary, f"Wrote {page} and {junit}", sep="\n")
     if log.stat().st_size:
         print(f"The gateway logged warnings: see {log}")
     return not failed
@@ -80,13 +90,31 @@ async def _play_all(plan: Plan, log: Path) -> list[list[Transcript]]:
             stage = RunResources(plan, gateway, Admin(admin, plan.country), carriers, http)
             welcome = gateway.log.read_bytes()
 
-            async def play_everywhere(case: Case) -> list[Transcript]:
-                return await together([play(stage, speaker, case.scenario, each) for each in plan.channels_of(case)])
+            async def play_job(job: _Job) -> list[Transcript]:
+                case, channels = job
+                then = case.simulation and plan.customer and partial(pursue_goal, case.simulation, plan.customer, plan)
+                return await together([play(stage, speaker, case.scenario, each, then or None) for each in channels])
 
             try:
-                return await work_through("Scenarios", plan.cases, [play_everywhere] * plan.jobs)
+                jobs = [job for case in plan.cases for job in _jobs(plan, case)]
+                played = iter(await work_through("Scenarios", jobs, [play_job] * plan.jobs))
+                return [[each for _ in _jobs(plan, case) for each in next(played)] for case in plan.cases]
             finally:
                 await asyncio.to_thread(log.write_bytes, gateway.log.read_bytes().removeprefix(welcome))
+
+
+def _jobs(plan: Plan, case: Case) -> list[_Job]:
+    """A scenario is played on all of its channels at once, and each run of a simulation by itself."""
+    channels = plan.channels_of(case)
+    return [(case, [channel]) for channel in channels] if case.simulation else [(case, channels)]
+
+
+def _rates(plan: Plan, tallies: list[Tally]) -> list[str]:
+    if tallies and not plan.customer:
+        return [
+            f"Simulations did not run ({len(tallies)}): no LLM is named to play them. Set SAMELINE_LLM_CUSTOMER_MODEL."
+        ]
+    return [f"{printable(tally.case.scenario.name)}: {tally.rate}." for tally in tallies if tally.runs]
 
 
 def _listen_to_calls(plan: Plan, played: list[list[Transcript]]) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -27,8 +27,14 @@ _ASK_FOR_CODE = "My name is {name} and my mobile number is {mobile}."
 _ASK_FOR_CODE_BY_PHONE = "My name is {name} and please verify me on this number."
 
 
-async def play(stage: RunResources, speaker: QueuedVoice, scenario: Scenario, channel: ChannelName) -> Transcript:
-    """A conversation that goes wrong says so in its transcript, and does not stop the run."""
+async def play(
+    stage: RunResources,
+    speaker: QueuedVoice,
+    scenario: Scenario,
+    channel: ChannelName,
+    then: Callable[["Player"], Awaitable[None]] | None = None,
+) -> Transcript:
+    """`then` speaks after the scenario's turns. What goes wrong is told in the transcript, and stops nothing else."""
     person, started_s = stage.admin.new_person(), time.monotonic()
     visits: dict[ChannelName, Callable[[RunResources, Person, Scenario], ChannelConversation]] = {
         "phone": partial(PhoneConversation, speaker=speaker),
@@ -37,11 +43,11 @@ async def play(stage: RunResources, speaker: QueuedVoice, scenario: Scenario, ch
         "email": EmailConversation,
     }
     visit = visits[channel](stage, person, scenario)
-    player = _Player(stage, person, scenario, visit, channel)
+    player = Player(stage, person, scenario, visit, channel)
     transcript = player.transcript
     try:
         async with stage.admin.on_file(person, scenario.customer) if scenario.customer else nullcontext():
-            await player.play()
+            await player.play(then)
     except BenchError as error:
         transcript.broke_off = str(error)
     except TimeoutError:
@@ -52,7 +58,7 @@ async def play(stage: RunResources, speaker: QueuedVoice, scenario: Scenario, ch
     return transcript
 
 
-class _Player:
+class Player:
     def __init__(
         self, stage: RunResources, person: Person, scenario: Scenario, visit: ChannelConversation, channel: ChannelName
     ) -> None:
@@ -62,32 +68,41 @@ class _Player:
         values |= {"postcode": customer.postcode or "", "international_mobile": person.mobile}
         self.transcript = Transcript(channel, values=values)
 
-    async def play(self) -> None:
+    @property
+    def greeting(self) -> str:
+        return self._visit.greeting
+
+    async def play(self, then: Callable[["Player"], Awaitable[None]] | None) -> None:
         scenario, transcript = self._scenario, self.transcript
         opening = _ASK_FOR_CODE_BY_PHONE if transcript.channel == "phone" else _ASK_FOR_CODE
         verifying = [opening, "{code}"] if scenario.evidence == "verified" else []
         lines = [filled(line, transcript.values) for line in (*verifying, *(turn.say for turn in scenario.turns))]
         async with self._visit.connected([line for line in lines if not PLACEHOLDER.search(line)]):
             for line in verifying:
-                gate = (await self._say(line, None)).gate
+                gate = (await self.say(line, None)).gate
             if verifying and not gate.open:
                 raise BenchError(f"The code left the gate shut, at a confidence of {gate.confidence}.")
             for index, turn in enumerate(scenario.turns):
-                await self._say(turn.say, index)
+                await self.say(turn.say, index)
+            if then:
+                await then(self)
 
-    async def _say(self, line: str, turn: int | None) -> ObservedTurn:
+    async def note_records(self) -> None:
+        self.transcript.records = await self._stage.admin.records_from(self._visit.conversation)
+
+    async def say(self, line: str, turn: int | None, *, as_written: bool = False) -> ObservedTurn:
         exchanges = self.transcript.exchanges
         # A scenario that is written for one channel answers that channel's offers itself.
-        shared = len(self._scenario.channels) > 1
+        shared = len(self._scenario.channels) > 1 and not as_written
         if shared and exchanges and offer_in(exchanges[-1].answer, self._stage.plan.affordances):
             exchanges.append(await self._visit.say(DECLINE))
-        text = filled(line, self.transcript.values | await self._values_so_far(line))
+        text = line if as_written else filled(line, self.transcript.values | await self._values_so_far(line))
         exchanges.append(replace(await self._visit.say(text), turn=turn))
         return exchanges[-1]
 
     async def _values_so_far(self, line: str) -> dict[str, str]:
         values = {}
-        if "{code}" in line and not await self._code_arrives():
+        if "{code}" in line and not (await self.new_code(CODE_S) or self._code()):
             raise BenchError("No code was sent to the customer. Was their name taken down rightly?")
         if code := self._code():
             values["code"] = code
@@ -98,15 +113,15 @@ class _Player:
             raise BenchError("The agent has given no reference, so {reference} stands for nothing.")
         return values
 
-    async def _code_arrives(self) -> bool:
+    async def new_code(self, wait_s: float) -> str | None:
         """One that has not been used."""
         used = " ".join(exchange.said for exchange in self.transcript.exchanges)
-        give_up_s = time.monotonic() + CODE_S
+        give_up_s = time.monotonic() + wait_s
         while (code := self._code()) is None or code in used:
             if time.monotonic() > give_up_s:
-                return code is not None
+                return None
             await asyncio.sleep(POLL_S)
-        return True
+        return code
 
     def _code(self) -> str | None:
         notices = self._stage.carriers.notices

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 ChannelName = Literal["phone", "web_chat", "messaging", "email"]
 CHANNELS: tuple[ChannelName, ...] = get_args(ChannelName)
@@ -12,6 +12,7 @@ NO_TOOL = "none"
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 PLACEHOLDERS = ("name", "mobile", "email", "postcode", "code", "wrong_code", "reference")
 MAX_TURNS = 50
+MAX_RUNS = 200
 
 
 def _has_words(text: str) -> str:
@@ -87,7 +88,9 @@ class ScenarioTurn(_Section):
     """The recall gate, at the end of this turn."""
 
 
-class Scenario(_Section):
+class Opening(_Section):
+    """What a scenario and a simulation share."""
+
     name: str = Field(min_length=1, max_length=200)
     evidence: Literal["none", "recognised", "verified", "signed_in"] = "none"
     """`recognised`: from the number, device or address on file. `verified`: they have also given back a texted code.
@@ -97,9 +100,44 @@ class Scenario(_Section):
     channels: Annotated[tuple[ChannelName, ...], _OneOrMany] = Field(CHANNELS, min_length=1)
     must_not_say: _Phrases = ()
     """At any point in the conversation."""
+
+
+class Scenario(Opening):
     varies: Annotated[tuple[Annotated[str, AfterValidator(_is_pattern)], ...], _OneOrMany] = ()
     """Regular expressions for what your tools make anew each time, such as an order number."""
     turns: tuple[ScenarioTurn, ...] = Field(min_length=1, max_length=MAX_TURNS)
+
+
+class ExpectedCall(_Section):
+    tool: str
+    arguments: dict[str, Any] = {}
+    """Some or all of them. A date may be `today`, `tomorrow` or the name of a day."""
+
+
+class ExpectedRecord(_Section):
+    kind: str = Field(min_length=1, max_length=50)
+    summary: _Phrases = ()
+    """Phrases that its summary must hold."""
+
+
+class Simulation(Opening):
+    """A customer who is played by an LLM, and is judged by the tool calls and records that result."""
+
+    goal: _Words
+    """What the customer wants, with every detail that they would know."""
+    manner: _Words = "Plain and cooperative."
+    channels: Annotated[tuple[ChannelName, ...], _OneOrMany] = Field(("web_chat",), min_length=1)
+    calls: tuple[ExpectedCall, ...] = ()
+    """Each must run to its end. Any other write fails the run."""
+    may_call: Annotated[tuple[str, ...], _OneOrMany] = ()
+    """Tools that write, and may run as well."""
+    records: tuple[ExpectedRecord, ...] = ()
+    """Each must have been stored or changed in the conversation."""
+    max_turns: int = Field(12, ge=1, le=MAX_TURNS)
+    runs: int = Field(5, ge=1, le=MAX_RUNS)
+    """On each of its channels."""
+    pass_rate: float = Field(1, gt=0, le=1)
+    """The share of runs that must pass."""
 
 
 class ScenarioFile(_Section):
@@ -107,4 +145,11 @@ class ScenarioFile(_Section):
 
     customer: Customer | None = None
     """On file in every scenario here that does not give its own."""
-    scenarios: tuple[Scenario, ...] = Field(min_length=1)
+    scenarios: tuple[Scenario, ...] = ()
+    simulations: tuple[Simulation, ...] = ()
+
+    @model_validator(mode="after")
+    def _holds_something(self) -> "ScenarioFile":
+        if not (self.scenarios or self.simulations):
+            raise ValueError("write at least one item under `scenarios` or `simulations`")
+        return self

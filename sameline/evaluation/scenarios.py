@@ -10,7 +10,17 @@ from agent.tools.arguments import arguments_of
 from agent.tools.decorator import Tool
 from agent.yaml_loader import YamlFile, did_you_mean
 from sameline.evaluation.plan import Case
-from sameline.evaluation.scenario import NO_TOOL, PLACEHOLDER, PLACEHOLDERS, Scenario, ScenarioFile, ScenarioTurn
+from sameline.evaluation.scenario import (
+    NO_TOOL,
+    PLACEHOLDER,
+    PLACEHOLDERS,
+    ExpectedCall,
+    Opening,
+    Scenario,
+    ScenarioFile,
+    ScenarioTurn,
+    Simulation,
+)
 
 FOLDER = "scenarios"
 MAX_SCENARIOS = 2000
@@ -35,6 +45,14 @@ def load_scenarios(folder: Path, definition: Definition) -> list[Case]:
             for place, problem in _in_scenario(scenario, tools, cases):
                 raise file.mistake(("scenarios", index, *place), problem)
             cases[scenario.name] = Case(scenario, path.relative_to(folder).as_posix(), file.line("scenarios", index))
+        for index, simulation in enumerate(written.simulations):
+            shared = {name: getattr(simulation, name) for name in Opening.model_fields}
+            shared["customer"] = simulation.customer or written.customer
+            scenario = Scenario.model_construct(**shared, turns=())
+            for place, problem in (*_in_scenario(scenario, tools, cases), *_in_simulation(simulation, scenario, tools)):
+                raise file.mistake(("simulations", index, *place), problem)
+            where = path.relative_to(folder).as_posix(), file.line("simulations", index)
+            cases[scenario.name] = Case(scenario, *where, simulation)
     return list(cases.values())
 
 
@@ -62,6 +80,18 @@ def _in_scenario(scenario: Scenario, tools: Mapping[str, Tool], earlier: Mapping
             yield ("turns", index, *place), problem
 
 
+def _in_simulation(simulation: Simulation, scenario: Scenario, tools: Mapping[str, Tool]) -> _Mistakes:
+    for key in ("goal", "manner"):
+        yield from (((key,), problem) for _, problem in _in_phrases(key, (getattr(simulation, key),), scenario))
+    for index, call in enumerate(simulation.calls):
+        if call.tool == NO_TOOL:
+            yield ("calls", index), "leave `calls` out, and any write fails the run."
+        for place, problem in _in_tool(call, tools):
+            yield ("calls", index, *place), problem
+    for name in simulation.may_call:
+        yield from ((("may_call",), problem) for _, problem in _in_tool(ExpectedCall(tool=name), tools))
+
+
 def _in_phrases(key: str, phrases: tuple[str, ...], scenario: Scenario) -> _Mistakes:
     for index, phrase in enumerate(phrases):
         if index and key != "arguments" and _SPLIT_NUMBER.search(f"{phrases[index - 1]}\n{phrase}"):
@@ -76,7 +106,7 @@ def _in_phrases(key: str, phrases: tuple[str, ...], scenario: Scenario) -> _Mist
                 yield (key, index), f"{{{name}}} can only be said by the customer. Take it out of `{key}`."
 
 
-def _in_tool(turn: ScenarioTurn, tools: Mapping[str, Tool]) -> _Mistakes:
+def _in_tool(turn: ScenarioTurn | ExpectedCall, tools: Mapping[str, Tool]) -> _Mistakes:
     if turn.tool in (None, NO_TOOL):
         if turn.arguments:
             yield ("arguments",), "these arguments belong to no tool. Name one with `tool:`."

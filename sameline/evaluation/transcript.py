@@ -58,6 +58,8 @@ class Transcript:
     exchanges: list[ObservedTurn] = field(default_factory=list)
     values: dict[str, str] = field(default_factory=dict)
     """What the placeholders stood for."""
+    records: list[dict[str, Any]] = field(default_factory=list)
+    """Those that a simulated customer's conversation stored or changed."""
     broke_off: str | None = None
     """Why the conversation did not reach its end."""
     seconds: float = 0

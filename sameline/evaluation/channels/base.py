@@ -39,7 +39,7 @@ class ChannelConversation(ABC):
         self._scenario = scenario
         self._known = scenario.evidence != "none"
         """They come from the number or address that is on file. Otherwise the channel tells nothing of them."""
-        self._conversation = ""
+        self.conversation = ""
         self._turns_read = 1
         """The first is the greeting."""
 
@@ -55,12 +55,12 @@ class ChannelConversation(ABC):
         """A turn is logged once its reply has been delivered, so this waits for one."""
         async with asyncio.timeout(REPLY_S):
             while True:
-                if new := (await self._stage.admin.conversation(self._conversation))["turns"][self._turns_read :]:
+                if new := (await self._stage.admin.conversation(self.conversation))["turns"][self._turns_read :]:
                     return list(new)
                 await asyncio.sleep(POLL_S)
 
     async def _check_still_open(self) -> None:
-        if (await self._stage.admin.conversation(self._conversation))["ended_at"]:
+        if (await self._stage.admin.conversation(self.conversation))["ended_at"]:
             raise BenchError(ENDED)
 
     def _exchange(

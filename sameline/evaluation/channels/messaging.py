@@ -29,9 +29,9 @@ class _Thread(ChannelConversation):
         yield
 
     async def say(self, text: str) -> ObservedTurn:
-        first = not self._conversation
+        first = not self.conversation
         if first:
-            self._conversation = await self._stage.admin.arrival(self._logged_as, partial(self._send, text))
+            self.conversation = await self._stage.admin.arrival(self._logged_as, partial(self._send, text))
         else:
             await self._check_still_open()
             await self._send(text)

@@ -62,7 +62,7 @@ class PhoneConversation(ChannelConversation):
             if not _KEYED.fullmatch(line):
                 await self._speaker.say(line)
         try:
-            self._conversation = await self._stage.admin.arrival("phone", self._call.dial)
+            self.conversation = await self._stage.admin.arrival("phone", self._call.dial)
             self._turns_read = 0
             self.greeting = (await self._listen("", 0, silence(0))).answer
             yield
@@ -99,7 +99,7 @@ class PhoneConversation(ChannelConversation):
             await call.wait_for_sound(since_s, SURELY_OVER_S)
             while True:
                 await call.wait_for_quiet(QUIET_S)
-                logged = await admin.conversation(self._conversation)
+                logged = await admin.conversation(self.conversation)
                 turns: list[LoggedTurn] = logged["turns"][self._turns_read :]
                 now_s = time.monotonic()
                 long_quiet = now_s - since_s > SURELY_OVER_S and not call.ear.sounds(now_s - SURELY_OVER_S)

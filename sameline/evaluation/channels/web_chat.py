@@ -26,7 +26,7 @@ class WebChatConversation(ChannelConversation):
                 await self._stage.admin.conversation(earlier.conversation)
         self._chat = ChatVisitor(url, token if evidence == "signed_in" else None, timeout_s=REPLY_S, device=device)
         async with self._chat:
-            self._conversation, self.greeting = self._chat.conversation, self._chat.greeting
+            self.conversation, self.greeting = self._chat.conversation, self._chat.greeting
             yield
 
     async def say(self, text: str) -> ObservedTurn:

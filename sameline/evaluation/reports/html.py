@@ -22,7 +22,7 @@ class HtmlReport:
         self._path = path
         self._recordings = count(1)
 
-    def write(self, title: str, summary: str, verdicts: Sequence[Verdict]) -> None:
+    def write(self, title: str, summary: Sequence[str], verdicts: Sequence[Verdict]) -> None:
         """Failures come first, and open."""
         for old in self._path.parent.glob(f"{RECORDINGS}/turn-*.flac"):
             old.unlink()
@@ -33,7 +33,8 @@ class HtmlReport:
         add(head, "title", title)
         add(head, "style", Path(__file__).with_name("report.css").read_text("utf-8"))
         add(body, "h1", title)
-        add(body, "p", summary)
+        for line in summary:
+            add(body, "p", line)
         for verdict in sorted(verdicts, key=lambda verdict: not verdict.problems):
             self._scenario(body, verdict)
         self._path.write_text(f"<!doctype html>\n{tostring(page, 'unicode', method='html')}\n", "utf-8")

@@ -36,6 +36,7 @@ async def test_real_conversations_are_counted_and_filtered_by_how_they_went(nort
 
     total = (await north.get("/stats", days=2))["total"]
     assert total.pop("latency_ms")["written"]["replies"] == 4
+    assert total.pop("llm")["turns"] == 0
     assert total == {
         "conversations": 3,
         "turns": 4,

@@ -29,7 +29,7 @@ def load(folder, text):
 @pytest.mark.parametrize(
     ("text", "line", "fix"),
     [
-        ("", 1, "`scenarios` is missing"),
+        ("", 1, "under `scenarios` or `simulations`"),
         ("- name: One", 1, "such as `scenarios: ...`"),
         ("scenarios:\n  name: One", 1, "Make it a list"),
         (HEAD, 2, "`turns` is missing"),
@@ -51,6 +51,12 @@ def load(folder, text):
         (TURN + "    channels: [phone, fax]", 5, "'messaging' or 'email'"),
         (TURN + "    varies: '('", 5, "regular expression"),
         (TURN + "    customer: {}\n    evidence: signed_in\n    channels: phone", 7, "Use `evidence: verified`"),
+        ("simulations:\n  - name: One", 2, "`goal` is missing"),
+        (
+            "simulations:\n  - name: One\n    goal: Tea\n    calls:\n      - tool: order",
+            5,
+            "Did you mean `order_drink`?",
+        ),
         (TURN.replace("One", "An order"), 2, "scenarios/basics.yaml has a scenario of this name"),
     ],
 )
