@@ -14,11 +14,12 @@ Days = Annotated[int, Query(ge=1, le=366, description="Ending with today, in the
 
 @router.get("/stats")
 async def get_stats(memory: TheMemory, days: Days = 30) -> Json:
-    """Volume, latency, hand-offs and gate decisions, in all and for each day."""
+    """Volume, latency, hand-offs, gate decisions and the LLM's cost and failures, in all and for each day."""
     starts = stats.last_days(memory.now(), days)
     async with memory.transaction() as tx:
         counted = await stats.tallies(tx, starts)
-    return await stats.report(counted, [start.date() for start in starts])
+        failure = await stats.last_llm_failure(tx, starts[0])
+    return await stats.report(counted, [start.date() for start in starts]) | {"last_llm_failure": failure}
 
 
 @router.get("/unanswered")

@@ -56,6 +56,7 @@ async def list_tenants(request: Request, tenants: _Opened) -> Json:
                 "timezone": tenant.definition.timezone.key,
                 "consent_required": tenant.memory.settings.consent_required,
                 "log_days": tenant.memory.settings.policy.log_days,
+                "currency": system_of(request).settings[name].llm_currency,
                 "role": role,
                 "manages_keys": name in tenants_by_setting(request),
             }

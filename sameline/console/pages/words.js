@@ -61,6 +61,12 @@ export const score = (value) => value.toFixed(2);
 export const share = (part, whole) => (whole ? `${number((100 * part) / whole)}%` : "–");
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
+/** One conversation may cost a small part of a cent. */
+export function money(amount, currency) {
+  const digits = amount < 1 ? { maximumSignificantDigits: 2, minimumFractionDigits: 2, roundingPriority: "morePrecision" } : {};
+  return amount.toLocaleString(undefined, { style: "currency", currency, ...digits });
+}
+
 export function millis(ms) {
   if (ms === undefined || ms === null) return "–";
   return ms >= 10_000 ? `${number(ms / 1000)} s` : `${number(ms < 10 ? ms : Math.round(ms))} ms`;

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { badge, pairs } from "../parts.js";
-import { counted, EVIDENCE, label, number, score } from "../words.js";
+import { counted, EVIDENCE, label, money, number, score } from "../words.js";
 import { waterfall } from "./waterfall.js";
 
 const DOUBTS = {
@@ -18,7 +18,7 @@ const REASONS = {
 };
 
 export function context(page, turn, customers) {
-  const { gate, usage } = turn;
+  const { gate, usage: { fell_back: _, ...usage } } = turn;
   const part = (title, ...body) => h("section", h("h3", title), body);
   const verdict = badge([icon(gate.open ? "open" : "shut"), gate.open ? "Gate open" : "Gate shut"], gate.open ? "good" : "warn");
   return [
@@ -31,7 +31,7 @@ export function context(page, turn, customers) {
     h("section", pairs([["Shown", shown(gate.shown)], ["Withheld", withheld(gate.withheld)]])),
     turn.agent && part("Latency", waterfall(turn.timings_ms)),
     Object.keys(usage).length > 0 && part("LLM usage", pairs(Object.entries(usage).map(([name, count]) => {
-      return [label(name), number(count)];
+      return [label(name), name === "cost" ? money(count, page.tenant.currency) : number(count)];
     }))),
   ];
 }

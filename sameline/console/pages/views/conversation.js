@@ -5,7 +5,7 @@ import { asking, customerPicker, pick } from "../dialogs.js";
 import { fill, h } from "../dom.js";
 import { icon } from "../icons.js";
 import { backLink, badge, button, channelName, empty, heading, outcomeBadges, pairs, toast } from "../parts.js";
-import { eventWords, label, lasting, nameOf, score } from "../words.js";
+import { eventWords, label, lasting, money, nameOf, score, sum } from "../words.js";
 import { context } from "./context.js";
 import { strip } from "./waterfall.js";
 
@@ -67,7 +67,7 @@ export async function conversation(page, id) {
     [talk, customers] = [fresh, named];
     const customer = customers.get(talk.customer_id);
     const { turns: _, events, evidence, ...head } = talk;
-    draw(top, [head, customer?.name], () => header(page, talk, customer, address, update, composer));
+    draw(top, [head, customer?.name, costOf(talk), talk.turns.length > 1], () => header(page, talk, customer, address, update, composer));
     drawTurns();
     draw(ending, [head, talk.turns.length, events], () => footer(page, talk));
     composer.hidden = !talk.taken_over;
@@ -104,12 +104,23 @@ function placeOf(event, turns) {
   return during >= 0 ? during : Math.max(0, turns.findLastIndex((turn) => new Date(turn.at) <= new Date(event.at)));
 }
 
+const costOf = (talk) => sum(talk.turns.map((turn) => turn.usage.cost ?? 0));
+
+async function saveAsScenario(page, talk, address) {
+  const { yaml } = await page.api.get(`${address}/scenario`);
+  const href = URL.createObjectURL(new Blob([yaml], { type: "application/yaml" }));
+  h("a", { href, download: `conversation-${talk.id.slice(0, 8)}.yaml` }).click();
+  URL.revokeObjectURL(href);
+  toast("Check it for personal data, and put it in the agent’s scenarios folder.");
+}
+
 function header(page, talk, customer, address, update, composer) {
   const name = nameOf(customer?.name, talk.customer_id);
   const note = [
     channelName(talk.channel),
     h("span", page.clock.when(talk.started_at)),
     talk.ended_at && h("span", lasting(talk.started_at, talk.ended_at)),
+    costOf(talk) > 0 && h("span", `LLM cost ${money(costOf(talk), page.tenant.currency)}`),
     outcomeBadges({ live: !talk.ended_at, taken_over: talk.taken_over }),
     customer && !talk.confirmed && badge("Not confirmed as theirs", "warn"),
   ];
@@ -135,6 +146,7 @@ function header(page, talk, customer, address, update, composer) {
       note,
       customer && h("a.button", { href: page.toCustomer(customer.id) }, "Customer’s page"),
       customer && refile,
+      talk.turns.length > 1 && button("Save as scenario", () => saveAsScenario(page, talk, address)),
       !CALLS.includes(talk.channel) && !talk.taken_over && takeOver,
     ),
   ];
@@ -152,11 +164,13 @@ function turnParts(page, turn, events, choose) {
     gate && h(
       ".facts",
       turn.unanswered && badge("Unanswered"),
+      turn.llm_failure && badge("Fell back", "bad"),
       turn.customer && turn.agent && strip(turn.timings_ms),
       h(`span.score.${gate.open ? "good" : "plain"}`, { title: `The gate was ${gate.open ? "open" : "shut"}` },
         icon(gate.open ? "open" : "shut"), score(gate.confidence)),
       button("View context", choose, "small"),
     ),
+    turn.llm_failure && h("p.event", `${turn.llm_failure}.`),
     events.map(({ event, detail }) => h("p.event", eventWords(event, detail))),
   ];
 }

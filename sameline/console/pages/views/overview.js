@@ -5,7 +5,7 @@ import { barChart, lineChart } from "../charts.js";
 import { fill, h } from "../dom.js";
 import { card, empty, heading, segments, table } from "../parts.js";
 import { period } from "../period.js";
-import { CHANNELS, counted, GATES, HAND_OFFS, label, millis, number, share, sum } from "../words.js";
+import { CHANNELS, counted, GATES, HAND_OFFS, label, millis, money, number, share, sum } from "../words.js";
 import { questionTable } from "./unanswered.js";
 
 export async function overview(page) {
@@ -18,6 +18,7 @@ export async function overview(page) {
     const all = h("a", { href: page.link("/unanswered", { days }) }, "See all");
     return [
       tiles(report.total, (filter) => page.link("/conversations", { since, ...filter })),
+      llmTiles(page, report),
       charts(report),
       card("Questions the agent could not answer", all, questionTable(page, questions.items)),
     ];
@@ -34,9 +35,10 @@ export async function acrossTenants(page) {
       ["Verified", (each) => share(each.gate.verified ?? 0, each.conversations), "figure"],
       ["Handed off", (each) => share(handOffs(each), each.conversations), "figure"],
       ["Unanswered", (each) => share(each.unanswered, each.turns), "figure"],
+      report.total.llm.turns > 0 && ["LLM fell back", (each) => share(each.llm.fell_back, each.llm.turns), "figure"],
       ["Spoken reply", (each) => millis(each.latency_ms.spoken?.p50), "figure"],
       ["Written reply", (each) => millis(each.latency_ms.written?.p50), "figure"],
-    ];
+    ].filter(Boolean);
     return [tiles(report.total, () => null), card("By tenant", null, table(columns, report.tenants)), charts(report)];
   });
   return [heading("All tenants", "Totals only. No customer or conversation is shown across tenants.", control), body];
@@ -44,11 +46,29 @@ export async function acrossTenants(page) {
 
 const handOffs = (figures) => sum(Object.values(figures.hand_offs));
 
+const figure = (name, value, note, href) => {
+  return h(href ? "a.tile" : ".tile", { href }, h("span", name), h("strong", value), h("small", note));
+};
+
+function llmTiles(page, { total: { llm }, last_llm_failure: failure }) {
+  if (!llm.turns) return null;
+  const cost = (amount) => money(amount, page.tenant.currency);
+  const there = failure && page.link(path`/conversations/${failure.conversation_id}`, { turn: failure.turn });
+  return [
+    h(
+      ".tiles.three",
+      figure("LLM fell back", share(llm.fell_back, llm.turns), `${number(llm.fell_back)} of ${counted(llm.turns, "turn")}`),
+      llm.cost === null
+        ? figure("LLM cost", "–", "no prices are set")
+        : figure("LLM cost", cost(llm.cost_per_conversation), `a conversation; ${cost(llm.cost)} in all`),
+      figure("Tokens", number(llm.tokens), `${share(llm.discarded_tokens, llm.tokens)} thrown away`),
+    ),
+    failure && h("p.notice", h("span", `Last LLM failure, ${page.clock.when(failure.at)}: ${failure.reason}.`), h("a", { href: there }, "See the turn")),
+  ];
+}
+
 function tiles(total, link) {
-  const tile = (name, value, note, filter) => {
-    const href = filter && link(filter);
-    return h(href ? "a.tile" : ".tile", { href }, h("span", name), h("strong", value), h("small", note));
-  };
+  const tile = (name, value, note, filter) => figure(name, value, note, filter && link(filter));
   const { conversations, turns, unanswered, latency_ms: { spoken, written } } = total;
   const [verified, latency] = [total.gate.verified ?? 0, spoken ?? written];
   return h(
