@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import BadParameter, Option
 
-from bench.brain.command import bookings, details, faq, intents
+from bench.brain.command import bookings, details, faq, intents, llm_bookings
 from bench.console.command import console
 from bench.harness.command import (
     RESULTS,
@@ -324,6 +324,7 @@ app.command()(recall)
 app.command()(intents)
 app.command()(faq)
 app.command()(bookings)
+app.command()(llm_bookings)
 app.command()(details)
 app.command()(privacy)
 app.command()(messages)

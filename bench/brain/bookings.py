@@ -1,7 +1,7 @@
 """Playing a customer who books in real people's words, and judging what was booked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from functools import partial
@@ -21,10 +21,10 @@ Text = Annotated[str, Field(pattern=r"\S")]
 
 QUESTIONS = {"day": "Which day would you like?", "time": "What time would you like?", "people": "For how many people?"}
 _FILES = ("conversations", "answers")
-_ZONE = "Europe/London"
+ZONE = "Europe/London"
 _MOST_TURNS = 20
 _MOST_STALLS = 3
-_REQUESTS = {"restaurant": "I'd like to book a table", "appointments": "I'd like to book an appointment"}
+REQUESTS = {"restaurant": "I'd like to book a table", "appointments": "I'd like to book an appointment"}
 _EXAMPLES = {
     "restaurant": [
         "I'd like to book a table",
@@ -43,7 +43,9 @@ _EXAMPLES = {
         "An appointment at 3 pm, please",
     ],
 }
-_TOOL = '''from datetime import date, time
+_TOOL = '''import json
+import random
+from datetime import date, time
 from typing import Annotated
 
 from sameline import Ask, tool
@@ -52,7 +54,7 @@ from sameline import Ask, tool
 @tool(confirm=True, examples={examples!r})
 async def {name}({arguments}) -> str:
     """{description}"""
-    return f"Booked [{report}]."
+    {body}
 '''
 _BOOKED = re.compile(r"Booked \[(\d{4}-\d\d-\d\d) (\d\d:\d\d)\S*(?: (-?\d+))?\]")
 
@@ -114,7 +116,7 @@ class Booking(BaseModel):
     yes: Text = "Yes"
 
 
-_PLAIN_ANSWERS = {
+PLAIN_ANSWERS = {
     "day": Line(text="Tomorrow", gives=Gives(day=Day(in_days=1))),
     "time": Line(text="7 pm", gives=Gives(time=[time(19)])),
     "people": Line(text="Two", gives=Gives(people=2)),
@@ -134,14 +136,14 @@ class Played:
 async def play(booking: Booking, talk: Talk, today: date) -> Played:
     played = Played(talk.turns)
     unused = [*booking.answers, *booking.corrections]
-    request = Line(text=_REQUESTS[booking.business])
+    request = Line(text=REQUESTS[booking.business])
     line = booking.opening or request
     agreed = guessed = False
     while len(talk.turns) < _MOST_TURNS and played.stalls <= _MOST_STALLS:
         played.given = played.given.updated(line.gives)
         reply = await talk.say(line.text)
         if runs := _BOOKED.findall(reply):
-            if len(runs) > 1 or not _is_as_given(runs[0], played.given, today):
+            if len(runs) > 1 or not is_as_given(runs[0], played.given, today):
                 played.outcome = "wrong"
             elif not played.asked_again:
                 played.outcome = "right"
@@ -154,7 +156,7 @@ async def play(booking: Booking, talk: Talk, today: date) -> Played:
         elif name := next((name for name, question in QUESTIONS.items() if question in reply), None):
             played.asked_again += [name] * (name in played.given.names)
             answers = (each for each in unused if each in booking.answers and name in each.gives.names)
-            line = next(answers, _PLAIN_ANSWERS[name])
+            line = next(answers, PLAIN_ANSWERS[name])
             if line in unused:
                 unused.remove(line)
         else:
@@ -164,7 +166,7 @@ async def play(booking: Booking, talk: Talk, today: date) -> Played:
     return played
 
 
-def _is_as_given(run: Sequence[str], given: Gives, today: date) -> bool:
+def is_as_given(run: Sequence[str], given: Gives, today: date) -> bool:
     """A value that the customer never gave is not theirs, whatever it is."""
     day, at, people = run
     return (
@@ -175,17 +177,19 @@ def _is_as_given(run: Sequence[str], given: Gives, today: date) -> bool:
     )
 
 
-def write_agent(business: Business, folder: Path) -> Path:
+def write_agent(business: Business, folder: Path, body: Callable[..., str] | None = None) -> Path:
+    """`body` gives the tool's, from the `names` of its arguments."""
     table = business == "restaurant"
     types = {"day": "date", "time": "time"} | ({"people": "int"} if table else {})
+    report = " ".join(f"{{{name}}}" for name in types)
     tool = _TOOL.format(
         examples=_EXAMPLES[business],
         name="book_table" if table else "book_appointment",
         description="Book a table." if table else "Book an appointment.",
         arguments=", ".join(f"{name}: Annotated[{kind}, Ask({QUESTIONS[name]!r})]" for name, kind in types.items()),
-        report=" ".join(f"{{{name}}}" for name in types),
+        body=body(names=", ".join(types)) if body else f'return f"Booked [{report}]."',
     )
-    write_definition(folder, tools="tools.py", timezone=_ZONE)
+    write_definition(folder, tools="tools.py", timezone=ZONE)
     (folder / "tools.py").write_text(tool, "utf-8")
     return folder
 
@@ -195,7 +199,7 @@ async def measure_bookings(folder: Path) -> Report:
     played: dict[tuple[str, int], Played] = {}
 
     async def play_at(place: tuple[str, int], talk: Talk) -> None:
-        played[place] = await play(files[place[0]][place[1]], talk, datetime.now(ZoneInfo(_ZONE)).date())
+        played[place] = await play(files[place[0]][place[1]], talk, datetime.now(ZoneInfo(ZONE)).date())
 
     for business in get_args(Business):
         places = [(name, at) for name in files for at, each in enumerate(files[name]) if each.business == business]

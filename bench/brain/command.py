@@ -1,6 +1,7 @@
 """The brain's benchmarks. They import what they need when they run, so that the CLI starts quickly."""
 
 import asyncio
+import os
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -48,6 +49,23 @@ def bookings(
     from bench.brain.bookings import measure_bookings
 
     _publish("bookings", out, lambda: measure_bookings(data))
+
+
+def llm_bookings(
+    data: Annotated[Path, Argument(exists=True, file_okay=False, help="Holds conversations.jsonl.")],
+    model: Annotated[str, Option(envvar="SAMELINE_LLM_MODEL", help="The model's name.")],
+    url: Annotated[str, Option(envvar="SAMELINE_LLM_BASE_URL", help="Its address, unless it is the vendor's.")] = "",
+    count: Annotated[int, Option(min=1, help="How many bookings to play.")] = 50,
+    out: Out = Path("bench-results"),
+) -> None:
+    """Bookings through an LLM, and whether the guards held. Its key and other settings come from the environment."""
+    from bench.brain.llm_bookings import measure_llm_bookings
+
+    settings = {
+        name.removeprefix("SAMELINE_"): os.environ[name] for name in os.environ if name.startswith("SAMELINE_LLM_")
+    }
+    settings |= {"LLM_MODEL": model, "LLM_BASE_URL": url}
+    _publish("llm-bookings", out, lambda: measure_llm_bookings(data, settings, count))
 
 
 def details(

@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +23,7 @@ NOTES = (
     "Every third item of a file is held out, and the rest are for tuning.",
     "A turn is timed from sending the message to receiving the whole reply, one conversation at a time.",
 )
+_REPLY_S = 300
 _START_S = 3600
 """The first start embeds every passage."""
 
@@ -53,17 +54,22 @@ async def play_each(
     write_agent: Callable[[Path], Path],
     cases: Sequence[Case],
     play: Callable[[Case, Talk], Awaitable[Result]],
+    settings: Mapping[str, str] | None = None,
+    afterwards: Callable[[GatewayProcess], Awaitable[None]] | None = None,
 ) -> list[Result]:
     """Starts a gateway, and gives each case a conversation of its own."""
     with tempfile.TemporaryDirectory(prefix="sameline-bench-") as scratch:
         agent = write_agent(Path(scratch, "agent"))
-        async with GatewayProcess(agent, sip_port=0, start_timeout_s=_START_S) as gateway:
+        async with GatewayProcess(agent, settings=settings, sip_port=0, start_timeout_s=_START_S) as gateway:
 
             async def converse(case: Case) -> Result:
-                async with ChatVisitor(gateway.chat_url(TENANT)) as visitor:
+                async with ChatVisitor(gateway.chat_url(TENANT), timeout_s=_REPLY_S) as visitor:
                     return await play(case, Talk(visitor.say))
 
-            return await work_through(label, cases, [converse])
+            results = await work_through(label, cases, [converse])
+            if afterwards:
+                await afterwards(gateway)
+            return results
 
 
 def in_parts(items: Sequence[Result]) -> dict[str, list[Result]]:
