@@ -9,7 +9,7 @@ UNSURE_MS, UNFINISHED_MS = 840, 1500
 ANSWERED_SHARE = 0.8
 BRIEF_WORDS, PER_WORD_MS, MOST_EXTRA_MS = 10, 40, 220
 """The fewer words a caller has given an open question, the likelier it is that more will come."""
-SURELY_ENDED, HARDLY_ENDED = 0.9, 0.7
+SURELY_ENDED, HARDLY_ENDED = 0.9, 0.65
 """The recogniser's chances that a sentence is over. The wait grows from the first to the second."""
 NOT_ENDED = 0.5
 """Below this even a long sentence is likely to go on."""

@@ -29,6 +29,10 @@ from gateway.voice.stt.whisper.rescoring import Rescorer
 
 LOOKAHEAD_FRAMES = 15
 """A frame is settled once it has been encoded with this much of what follows."""
+READING_LOOKAHEAD_FRAMES = 15
+"""And this much more, if it was encoded as though the caller had finished."""
+OPENING_FRAMES = 70
+"""None is settled before there are this many. A first word heard alone, such as "what", is often another."""
 MIN_STEP_FRAMES = 35
 PADDING_FRAMES = 10
 MAX_PROMPT_TOKENS = 200
@@ -178,10 +182,10 @@ class WhisperTranscription:
         frames = min(len(audio) // FRAME, WINDOW_FRAMES - PADDING_FRAMES)
         for_encoder, for_decoder = self._whisper.model.encode(audio, self._for_encoder, frames + padding)
         speech = *self._for_decoder, for_decoder
-        if (fresh := self._unsettled(frames)) > 0:
+        if (fresh := self._unsettled(frames) - READING_LOOKAHEAD_FRAMES * bool(padding)) > 0:
             self._for_encoder.append(for_encoder[:fresh])
             self._for_decoder.append(for_decoder[:fresh])
         return speech
 
     def _unsettled(self, frames: int) -> int:
-        return frames - LOOKAHEAD_FRAMES - sum(map(len, self._for_encoder))
+        return frames - LOOKAHEAD_FRAMES - sum(map(len, self._for_encoder)) if frames >= OPENING_FRAMES else 0

@@ -67,17 +67,17 @@ class Rescorer:
     def improve(self, decoded: Decoded, speech: Sequence[KvCache], primed: Primed) -> Sequence[Token]:
         """Blocks."""
         scored = [(self._gain(swap, decoded, speech, primed), swap) for swap in self._swaps(decoded.tokens)]
-        chosen: list[_Swap] = []
+        chosen: dict[_Swap, float] = {}
         for gain, swap in sorted(scored, key=lambda each: -each[0] - each[1].likeness / 10):
             if gain > -ALLOWANCE and all(swap.stop <= other.start or swap.start >= other.stop for other in chosen):
-                chosen.append(swap)
+                chosen[swap] = gain
         tokens = list(decoded.tokens)
         for swap in sorted(chosen, key=lambda each: -each.start):
             # "Sixty" may really have been said, where only sixteen is on offer.
             numbers = [re.findall(r"\d+", in_figures(words)) for words in (swap.heard, swap.phrase)]
             surprise = np.inf if numbers[0] and numbers[0] != numbers[1] else 0.0
-            place = tokens[swap.start].place
-            new = [Token(each, self._text(each), place, surprise, 0) for each in self._tokens(swap)]
+            ids, place = self._tokens(swap), tokens[swap.start].place
+            new = [Token(each, self._text(each), place, surprise, -chosen[swap] / len(ids)) for each in ids]
             tokens[swap.start : swap.stop] = new
         return tokens
 

@@ -107,6 +107,15 @@ async def test_a_word_in_doubt_is_reported(speech, spoken):
     assert await doubtful("Please book me a glorft snabe.") and not await doubtful("Please book me a table for two.")
 
 
+async def test_a_first_word_that_was_read_alone_is_heard_again_with_the_rest(speech, spoken):
+    said = np.pad(spoken("What was my quote?", 16000), (4000, 1600))
+    async with speech.engines(ScriptedDialogue()) as (recogniser, _):
+        hearing = recogniser.listen(Hints("en", ("quote",)))
+        for end in (7000, 8000, 9000, 12000):
+            await hearing.words(said[:end], Need())
+        assert await hearing.words(said, Need()) == "What was my quote?"
+
+
 async def test_words_that_were_read_ahead_stand_only_if_nothing_but_quiet_follows(speech, spoken):
     first, second = spoken("I need a quote.", 16000), spoken("For a new boiler.", 16000)
     async with speech.engines(ScriptedDialogue()) as (recogniser, _):

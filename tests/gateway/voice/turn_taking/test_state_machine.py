@@ -216,7 +216,7 @@ def test_a_cough_puts_off_a_write_and_does_not_lose_it():
 
 @pytest.mark.parametrize(
     ("text", "ended", "least_ms", "most_ms"),
-    [(ORDER, 0.95, 220, 240), (ORDER, 0.8, 320, 360), (ORDER, 0.6, 420, 460), (ORDER, 0.3, 1000, 1100),
+    [(ORDER, 0.95, 220, 240), (ORDER, 0.8, 300, 340), (ORDER, 0.6, 420, 460), (ORDER, 0.3, 1000, 1100),
      ("I have a question.", 0.6, 1000, 1100)],
 )  # fmt: skip
 def test_the_wait_grows_as_the_recogniser_doubts_that_the_sentence_is_over(text, ended, least_ms, most_ms):
