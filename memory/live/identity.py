@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from memory import gate
@@ -23,6 +24,8 @@ from memory.text.name_matching import could_be_name, fits_name, is_name, is_part
 
 MAX_NAMES = 4
 """Names after these count for nothing, so that one cannot be found by trying."""
+_NAMES_COMPARED = 256
+"""Pairs whose answer a conversation keeps, since the gate is asked many times in a turn."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Identity:
         self._stale_since: float | None = None
         self._loading: asyncio.Task[None] | None = None
         self._loaded = asyncio.Event()
+        self._is_name = lru_cache(_NAMES_COMPARED)(is_name)
 
         self.search = TurnSearch(memory)
         self.started_at = memory.now()
@@ -103,7 +107,7 @@ class Identity:
             pack.customer_id
             for pack in self.packs.values()
             if pack.customer_id not in self._names_in_doubt
-            and any(is_name(claim.name, pack.name) for claim in self.claims[:MAX_NAMES])
+            and any(self._is_name(claim.name, pack.name) for claim in self.claims[:MAX_NAMES])
         }
 
     def decide(self) -> gate.Decision:
@@ -286,9 +290,9 @@ class Identity:
             for customer_id in pointed_to:
                 if pack := await load_pack(tx, memory.stores.redis, memory.tenant, customer_id):
                     packs[customer_id] = pack
-            involved = self.involved | packs.keys()
-            remaining = await surviving(tx, involved, self.started_at)
-        self.note_forgotten(involved - remaining)
+            unsure = (self.involved - packs.keys()) | {who for who in packs if packs[who].erasure_requested_at}
+            remaining = await surviving(tx, unsure, self.started_at)
+        self.note_forgotten(unsure - remaining)
         self.involved |= packs.keys() - self._dropped
         strangers = {piece.customer_id for piece in found if piece.kind is Kind.AUTHENTICATED_SESSION}
         self.packs = {customer_id: Pack(customer_id) for customer_id in strangers} | packs

@@ -75,6 +75,7 @@ class ConversationRecorder:
         self._lock = asyncio.Lock()
         self._unchecked = True
         """The conversation's own row must be written, even if nothing is queued."""
+        self._owes_episode = True
         self._caught_up = asyncio.Event()
         self._behind = False
         """Postgres has failed or been slow since the last write, so nobody waits for it."""
@@ -154,7 +155,7 @@ class ConversationRecorder:
         self._due.set()
 
     async def run(self, on_ended: Callable[[], Awaitable[None]]) -> None:
-        """Write whatever is due until the end is stored, and then call `on_ended`."""
+        """Write whatever is due until the end is stored, and then call `on_ended` if it may need an episode."""
         self._memory.changes.follow(self._check_holding, self._memory.tenant, [self._watch_key])
         try:
             if self.starts_with_a_turn:
@@ -190,7 +191,7 @@ class ConversationRecorder:
             try:
                 await self.flush()
                 await self._keep_wishes()
-                if self.superseded:
+                if self.superseded or (ending and not self._owes_episode):
                     return
                 if ending:
                     await on_ended()
@@ -295,20 +296,23 @@ class ConversationRecorder:
             await notify(tx, self._memory.tenant, self._watch_key)
         written = await tx.execute(
             """INSERT INTO conversations AS old (id, channel, customer_id, confirmed, candidates, evidence, device,
-                                                 started_at, holding, maybe_customer_id, ended_at, end_reason)
+                                                 started_at, holding, maybe_customer_id, ended_at, end_reason,
+                                                 summarised_at)
                VALUES (%(id)s, %(channel)s, (SELECT id FROM customers WHERE id = %(customer)s), %(confirmed)s,
                        %(candidates)s, %(evidence)s, %(device)s, %(started_at)s, %(holding)s,
                        (SELECT id FROM customers WHERE id = %(maybe)s),
-                       CASE WHEN %(end_reason)s::text IS NOT NULL THEN now() END, %(end_reason)s)
+                       CASE WHEN %(end_reason)s::text IS NOT NULL THEN now() END, %(end_reason)s,
+                       CASE WHEN %(ends_as_nobodys)s THEN now() END)
                ON CONFLICT (tenant, id) DO UPDATE
                SET customer_id = CASE WHEN %(refiled)s THEN excluded.customer_id ELSE old.customer_id END,
                    confirmed = CASE WHEN %(refiled)s THEN excluded.confirmed ELSE old.confirmed END,
                    maybe_customer_id
                        = CASE WHEN %(refiled)s THEN excluded.maybe_customer_id ELSE old.maybe_customer_id END,
                    candidates = ARRAY(SELECT DISTINCT unnest(old.candidates || excluded.candidates)),
-                   evidence = excluded.evidence, seen_at = now(), summarised_at = NULL,
+                   evidence = excluded.evidence, seen_at = now(),
+                   summarised_at = CASE WHEN old.customer_id IS NULL THEN excluded.summarised_at END,
                    ended_at = excluded.ended_at, end_reason = excluded.end_reason, holding = excluded.holding
-               WHERE old.holding <= excluded.holding""",
+               WHERE old.holding <= excluded.holding RETURNING summarised_at""",
             {
                 "id": self.id,
                 "channel": self._channel,
@@ -323,8 +327,11 @@ class ConversationRecorder:
                 "started_at": identity.started_at,
                 "holding": self._holding,
                 "end_reason": self._end_reason,
+                # With the log off, the job that writes episodes is also what deletes the turns.
+                "ends_as_nobodys": self.ended and not attribution and self._memory.settings.policy.log_days > 0,
             },
         )
+        self._owes_episode = not any(row["summarised_at"] for row in await written.fetchall())
         if not written.rowcount:
             self.superseded = True
             self.end("resumed")

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import psycopg
 from psycopg import sql
+from psycopg.pq import TransactionStatus
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
@@ -209,8 +210,9 @@ class Database:
 
     async def _release(self, connection: Transaction) -> None:
         try:
-            with suppress(psycopg.Error):
-                await connection.rollback()
+            if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+                with suppress(psycopg.Error):
+                    await connection.rollback()
         finally:
             await self._pool.putconn(connection)
 
