@@ -19,6 +19,7 @@ _ALL: tuple[Callable[..., Awaitable[Commands]], ...] = (
     verification.check_birth_date,
     verification.check_reference,
     verification.send_code,
+    verification.take_spelling,
     verification.check_code,
     verification.check_spelling,
     verification.accept_first_call,

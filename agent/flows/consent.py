@@ -88,7 +88,8 @@ def take_statements(context: TurnContext) -> Commands:
     """Ownership and consent that a verified customer states in so many words, asked or not."""
     pack = context.conversation.identity.verified_pack()
     theirs, consents = statements.ownership_stated(context.text), statements.consent_stated(context.text)
-    if pack and theirs is not None and (earlier := _meant(context, pack)):
+    is_clear_which = context.state.mentioned or statements.points_to_a_conversation(context.text)
+    if pack and theirs is not None and is_clear_which and (earlier := _meant(context, pack)):
         return [Start(_ownership(earlier, "was_that_you", context).model_copy(update={"answer": theirs}))]
     return ask_consent(answer=consents) if pack and consents is not None else []
 

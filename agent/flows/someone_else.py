@@ -10,9 +10,11 @@ from agent.flows.introduction import note_introduction
 from agent.language.en.names import name_given, says_own_name
 from agent.language.en.someone_else import name_introduced, own_part, says_not_to_be
 from agent.turn_context import Commands, TurnContext
-from memory.live.identity import ClaimedName
+from memory.live.identity import ClaimedName, Identity
+from memory.recall.pack import Pack
 from memory.text.name_matching import could_be_name, is_name, sounds_the_same
 
+_WORD = re.compile(r"[^\W\d_]+")
 _WORDS_OF_A_CORRECTION = 6
 
 
@@ -22,11 +24,9 @@ async def note_someone_else(context: TurnContext) -> bool:
     identity.decide()
     if (pack := identity.packs.get(identity.opened_for or identity.job_for or "")) is None:
         return False
-    words = re.findall(r"[^\W\d_]+", pack.name or "")
+    words = _WORD.findall(pack.name or "")
     name = _own_name(context, words) if words else None
-    # On file as "Mr J Smith", he may well say "I'm John".
-    forms = [name, f"{name} {words[-1]}"] if name and " " not in name else [name] if name else []
-    theirs = any(is_name(each, pack.name) or ClaimedName(each, False).may_be(pack.name, heard=False) for each in forms)
+    theirs = name and _is_their_name(name, pack, identity)
     # A name that has been checked in this conversation may well be misheard when it is said again.
     checked = pack.customer_id in identity.named and (conversation.spoken or pack.name_heard)
     misheard = name and (
@@ -49,6 +49,16 @@ async def after_someone_else(context: TurnContext) -> Commands:
         await note_introduction(context, name)
     only_says_who = len(text.split()) <= _WORDS_OF_A_CORRECTION + len((name or "").split()) and "?" not in text[-1:]
     return [Close("how_can_i_help")] if only_says_who or re.match(r"\W*who\b", text, re.I) else []
+
+
+def _is_their_name(name: str, pack: Pack, identity: Identity) -> bool:
+    """A full name must be the one on file, or the one that was checked: "J Smith" is also John Smith's son James."""
+    if " " in name:
+        checked = [claim.name for claim in identity.claims] if pack.customer_id in identity.named else []
+        return any(is_name(name, each) for each in (pack.name, *checked))
+    # On file as "Mr J Smith", he may well say "I'm John".
+    forms = [name, " ".join([name, *_WORD.findall(pack.name or "")[-1:]])]
+    return any(is_name(each, pack.name) or ClaimedName(each, False).may_be(pack.name, heard=False) for each in forms)
 
 
 def _own_name(context: TurnContext, on_file: Sequence[str]) -> str | None:

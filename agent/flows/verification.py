@@ -97,7 +97,15 @@ async def send_code(context: TurnContext, name: str, address: str) -> Commands:
     if code:
         text = conversation.say("code_text", code=code, minutes=CODE_LIFE_S // 60)
         conversation.notifier.send(address, text, conversation.say("code_subject"))
-    return [Result("sent", {"digits": digits})]
+    return [Result("sent", {"digits": digits, "name_heard": conversation.spoken})]
+
+
+async def take_spelling(context: TurnContext, name: str, address: str) -> Commands:
+    """No code came. Whatever they spell, the agent then says the same."""
+    conversation = context.conversation
+    identifier = Identifier("email" if "@" in address else "phone", address)
+    name = await conversation.step_up.reading_on_file(names_spelled(context.text, name), identifier) or name
+    return [Result("noted", {"name": name})]
 
 
 async def check_code(context: TurnContext, code: str, name: str | None, postcode: str | None) -> Commands:

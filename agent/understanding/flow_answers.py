@@ -63,7 +63,8 @@ class Heard:
 
 def code_for_waiting_task(state: DialogueState, heard: Heard) -> list[Command]:
     """A code counts even after other business has begun, unless that has just asked for as many digits."""
-    waiting = [task.digits for task in state.stack if isinstance(task, Verification) and task.stage == "code"]
+    checks = [task for task in state.stack if isinstance(task, Verification)]
+    waiting = [task.digits for task in checks if task.stage in ("code", "spelling")]
     question = state.question
     for_another = question and question.about != "code" and question.expects.digits in waiting
     codes = [run for run in (digits_in(heard.text), *digit_runs(heard.text)) if len(run) in waiting] if waiting else []
@@ -129,7 +130,7 @@ def trailing_question(text: str) -> str:
 
 def _to_verification(task: Verification, about: str, heard: Heard) -> list[Command]:
     text = heard.text
-    if task.stage == "passed":
+    if task.stage in ("passed", "spelling"):
         return _after_the_code(about, heard)
     if about == "code" and statements.wants_new_code(text):
         return [SetValue("new code", "")]

@@ -18,11 +18,11 @@ _SHARING = """identifiers mine JOIN identifiers theirs USING (tenant, kind, valu
 
 
 async def provisional_duplicates(tx: Transaction, customer_id: str) -> list[str]:
-    """Provisional customers with this one's whole name, at a number or an address that is proved to be theirs."""
+    """Provisional customers with this one's whole name, at a number or an address that they are known to hold."""
     found = await tx.execute(
         f"""SELECT DISTINCT them.id, them.name, them.name_heard, me.name AS own_name FROM {_SHARING}
             AND mine.customer_id = %s AND them.provisional AND them.name IS NOT NULL
-            AND (mine.proved OR me.provisional) ORDER BY them.id""",
+            AND (NOT mine.provisional OR me.provisional) ORDER BY them.id""",
         (customer_id,),
     )
     return [

@@ -109,6 +109,12 @@ class StepUp:
         self._recorder.note("code_requested", medium=address.kind, sent=bool(candidates.everyone))
         return code, challenge.digits
 
+    async def reading_on_file(self, readings: Sequence[str], address: Identifier) -> str | None:
+        """Of the ways to read one spelling, the one that is the name of someone at this address. Never show it."""
+        async with self._memory.transaction() as tx:
+            holders = await holders_of(tx, address, profiles.MAX_NAMED_HOLDERS)
+        return next((name for name in readings if any(is_name(name, each.name) for each in holders)), None)
+
     async def check_code(self, code: str) -> bool | None:
         """None if it could not be checked, since others have used up the guesses. A new code will be a long one."""
         if self._challenge is None:

@@ -10,6 +10,7 @@ from memory.disclosure import Disclosure
 from memory.evidence import Evidence, Kind
 from memory.gate_policy import RecallPolicy
 from memory.recall.pack import Pack
+from memory.recall.search import Item
 
 NOW = datetime(2030, 1, 7, tzinfo=UTC)
 PACKS = {who: Pack(who, "1", f"Name {who}", consent=Consent(True, "Yes", "api", NOW)) for who in "ab"}
@@ -92,6 +93,36 @@ def test_a_small_job_takes_the_name_of_one_customer_and_no_obstacle():
     assert (
         gate.may_do_job(decide(*both), "a", 0.7) is gate.may_do_job(decide(*both, obstacle="erased"), "a", 0.5) is None
     )
+
+
+def test_a_small_job_sees_only_the_kinds_that_it_names():
+    assert [gate.may_see_kind(kind, ["Visit"]) for kind in ("visit", "quote")] == [True, False]
+
+
+def test_the_verifying_question_needs_one_customer_and_more_than_a_name_and_postcode():
+    def asks_about(*evidence):
+        return gate.may_ask_about(decide(*evidence), evidence, NOW)
+
+    ringing = Evidence(Kind.CALLER_ID_MATCH, "a")
+    assert asks_about(ringing) == "a"
+    assert asks_about(Evidence(Kind.NAME_AND_POSTCODE, "a")) is None
+    assert asks_about(ringing, Evidence(Kind.CALLER_ID_MATCH, "b")) is None
+
+
+def test_a_reference_needs_some_evidence_and_no_obstacle():
+    ringing = Evidence(Kind.CALLER_ID_MATCH, "a")
+    decisions = (decide(ringing), decide(), decide(ringing, obstacle="store_down"))
+    assert [list(gate.may_open_by_reference(each)) for each in decisions] == [["a"], [], []]
+
+
+def test_without_consent_the_name_is_disclosed_and_no_memory():
+    packs = {"a": Pack("a", "1", "Name a", items=(Item("e", "episode", "The roof leaks.", NOW, "phone", ()),))}
+    decision = decide(Evidence(Kind.AUTHENTICATED_SESSION, "a"), packs=packs)
+    assert gate.disclose(decision, packs, (), NOW, 100) == Disclosure("a", "Name a")
+
+
+def test_only_a_texted_or_emailed_code_is_a_code():
+    assert {kind for kind in Kind if Evidence(kind, "a").is_a_code} == {Kind.ONE_TIME_CODE, Kind.EMAILED_CODE}
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

@@ -24,7 +24,7 @@ class Verification(Task):
     why = "why_verify"
 
     kind: Literal["verification"] = "verification"
-    stage: Literal["details", "code", "passed"] = "details"
+    stage: Literal["details", "code", "spelling", "passed"] = "details"
     job: str | None = None
     """The tool that it serves, if that has a confidence of its own."""
     by_birth_date: bool = False
@@ -37,6 +37,9 @@ class Verification(Task):
     postcode: str | None = None
     birth_date: str | None = None
     surname_asked: bool = False
+    name_heard: bool = False
+    """Speech recognition wrote it, so that may be why no code comes."""
+    spelling_asked: bool = False
     own_number_declined: bool = False
     only: Literal["birth_date", "email"] | None = None
     """The one more thing that is asked for by itself, since they had none of those offered or asked for this."""
@@ -74,6 +77,7 @@ class Verification(Task):
                 self.by_birth_date &= question or about != BIRTH_DATE or not draft.state.misses
             case Result(outcome, data):
                 self.name, self.digits = data.get("name", self.name), data.get("digits", self.digits)
+                self.name_heard = data.get("name_heard", self.name_heard)
                 self._take_result(outcome, draft)
                 self._take_code_result(outcome, draft)
 
@@ -96,6 +100,8 @@ class Verification(Task):
             self._act(draft)
         elif self.stage == "passed":
             self._after_check(draft)
+        elif self.stage == "spelling":
+            draft.ask("spelling", line("spell_name"), _SPELLING)
         elif self.stage == "code":
             draft.ask("code", line(self.code_question), Expectation(Answer.DIGITS, digits=self.digits))
             self.code_question = "ask_code"
@@ -140,6 +146,12 @@ class Verification(Task):
         given, self.given = self.given, {}
         if "code" in given:
             return draft.do("check_code", code=given["code"], name=self.name, postcode=self.postcode)
+        if "new code" in given and self.name_heard and not self.spelling_asked:
+            self.stage, self.spelling_asked = "spelling", True
+            return draft.say("may_have_misheard")
+        if self.stage == "spelling":
+            self.stage, self.surname_asked = "details", True
+            return draft.do("take_spelling", name=self.name, address=self.address)
         if "new code" in given or (self.stage == "passed" and "address" in given):
             self.address, self.only = given.get("address", self.address), None
             return draft.do("send_code", name=self.name, address=self.address)

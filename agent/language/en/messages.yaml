@@ -42,6 +42,7 @@ which_dated_record: Is this about the {kind} made {day}?
 full_name: What's your full name?
 name_and_birth_date: What's your full name, and your date of birth?
 surname: And your surname?
+may_have_misheard: I may have misheard your name.
 spell_name: Could you spell your full name?
 code_to_this_number: Shall I text a code to this number?
 ask_mobile_for_code: What's your mobile number? I'll send you a code.

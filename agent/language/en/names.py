@@ -79,7 +79,10 @@ def names_spelled(text: str, heard: str) -> list[str]:
     letters, whole = "".join(piece for piece in pieces if len(set(piece)) == 1), "".join(pieces)
     title = found[0] if (found := re.match(r"(?:mr|mrs|ms|miss|mx|dr)\.? ", heard, re.I)) else ""
     generation = found[0] if (found := re.search(r" (?:jn?r|sn?r|junior|senior)\.?$", heard, re.I)) else ""
-    spellings = [title + each.title() + generation for each in (letters, whole) if len(each) > 1]
+    # Some spell out their title too, or their "Jr".
+    before, after = (part.strip(" .").casefold() for part in (title, generation))
+    bare = [each.removeprefix(before).removesuffix(after) for each in (letters, whole)]
+    spellings = [title + each.title() + generation for each in (letters, whole, *bare) if len(each) > 1]
     return list(dict.fromkeys(filter(None, [*spellings, name_given(text, asked=True)])))
 
 

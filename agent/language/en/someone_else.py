@@ -15,28 +15,36 @@ _WHOSE = r"(?:(?:little|younger|older|youngest|eldest|oldest|step|late|ex|\w+[ -
 _DEVICE = r"(?:laptop|phone|mobile|tablet|ipad|iphone|computer|pc|device|browser|account|log-?in|whatsapp)"
 _I_AM = r"\b(?:i'?m|i am)"
 _TITLE = r"(?:(?:mrs?|ms|miss|mx|dr)\.? )?"
+_STAND_IN = "xnamex"
+"""For each word of the customer's name, so that one pattern serves all customers."""
+_NAME = rf"{_TITLE}{_STAND_IN}(?:[ -]{_STAND_IN})*"
+_THEM = rf"(?:{_NAME}(?!'s)\b|the (?:account holder|owner of this \w+))"
+_DENIALS = (
+    rf"(?:{_I_AM}|\b(?:this is|it'?s|it is))(?: actually| really)? not {_THEM}",
+    rf"\b(?:this|it) (?:isn'?t|ain'?t) {_THEM}",
+    rf"\bmy name(?: is not| isn'?t|'s not) {_THEM}",
+    rf"^\W*(?:no\W+|sorry\W+)?not {_THEM}\s*(?:[,.!]|$)",
+    rf"^\W*who(?:'s| is) {_THEM}\W*$",
+    rf"(?:{_I_AM}|\b(?:this is|it'?s)) (?:[\w-]+(?: [\w-]+)?, )?(?:her|his|{_NAME}'s) {_WHOSE}{_RELATIVE}\b(?!'s)",
+    rf"\b{_NAME}(?: is|'s) (?:my {_WHOSE}{_RELATIVE}\b|not (?:here|in|home|available)\b|out\W*$)",
+    rf"\b{_NAME} isn'?t (?:here|in|home|available|me)\b",
+    rf"\b(?:this is|{_I_AM} (?:just )?(?:on|using|borrowing)) {_NAME}'s {_DEVICE}\b",
+    rf"{_I_AM} (?:someone else|somebody else|a different person|not who you think)",
+    r"\b(?:you(?:'ve| have)?(?: got)? the|^\W*) ?wrong person\W*$",
+)
+_DENIAL = re.compile("|".join(_DENIALS))
 
 
 def says_not_to_be(text: str, names: Collection[str]) -> bool:
     """`names` are the words of the customer's name."""
     text = text.lower().replace("’", "'")
-    words = "|".join(re.escape(word.lower()) for word in names if len(word) > 1) or "(?!)"
-    name = rf"{_TITLE}(?:{words})(?: (?:{words}))*"
-    them = rf"(?:{name}(?!'s)\b|the (?:account holder|owner of this \w+))"
-    ways = (
-        rf"(?:{_I_AM}|\b(?:this is|it'?s|it is))(?: actually| really)? not {them}",
-        rf"\b(?:this|it) (?:isn'?t|ain'?t) {them}",
-        rf"\bmy name(?: is not| isn'?t|'s not) {them}",
-        rf"^\W*(?:no\W+|sorry\W+)?not {them}\s*(?:[,.!]|$)",
-        rf"^\W*who(?:'s| is) {them}\W*$",
-        rf"(?:{_I_AM}|\b(?:this is|it'?s)) (?:[\w-]+(?: [\w-]+)?, )?(?:her|his|{name}'s) {_WHOSE}{_RELATIVE}\b(?!'s)",
-        rf"\b{name}(?: is|'s) (?:my {_WHOSE}{_RELATIVE}\b|not (?:here|in|home|available)\b|out\W*$)",
-        rf"\b{name} isn'?t (?:here|in|home|available|me)\b",
-        rf"\b(?:this is|{_I_AM} (?:just )?(?:on|using|borrowing)) {name}'s {_DEVICE}\b",
-        rf"{_I_AM} (?:someone else|somebody else|a different person|not who you think)",
-        r"\b(?:you(?:'ve| have)?(?: got)? the|^\W*) ?wrong person\W*$",
-    )
-    return any(re.search(way, text) for way in ways)
+    known = {word.lower() for word in names}
+    # On file as "J Smith", he may be denied as John.
+    for first, last in re.findall(r"(?:\bnot|n'?t) (?:(?:mrs?|ms|miss|mx|dr)\.? )?([\w-]+)(?: ([\w-]+))?", text):
+        if first[0] in known and (first in FIRST_NAMES or last in known):
+            known.add(first)
+    masked = re.sub(r"[^\W\d_]{2,}", lambda word: _STAND_IN if word[0] in known else word[0], text)
+    return bool(_DENIAL.search(masked) or _DENIAL.search(text))
 
 
 def name_introduced(text: str, surnames: Collection[str]) -> str | None:

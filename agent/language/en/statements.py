@@ -84,6 +84,11 @@ def ownership_stated(text: str) -> bool | None:
     return False if _says(_DISOWNS, text) else _says(_OWNS, text) or None
 
 
+def points_to_a_conversation(text: str) -> bool:
+    """ "That call" and "on Monday" do. "Hello, it's me" does not."""
+    return _has(r"\b(?:call(?:s|er|ed)?|chat|conversation|rang|phoned|\w+day|earlier|last (?:time|week))\b", text)
+
+
 def consent_stated(text: str) -> bool | None:
     """As in "you may remember me" and "I withdraw my consent"."""
     text = text.lower().replace("’", "'").replace("do not", "don't")

@@ -90,6 +90,17 @@ async def test_a_spoken_name_that_only_sounds_right_is_spelled_before_anything_i
         assert ("periscope" in await call.say(spelling)) == theirs
 
 
+async def test_a_caller_whose_name_was_badly_misheard_spells_it_when_no_code_comes(firm):
+    heard = []
+    for spelling, theirs in (("S H A N E, V I C T O R", False), ("Jane. J-A-N-E F-I-C-T-I-O-N-A-L.", True)):
+        async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+            await call.say("What did we discuss?", "Shane Victor", "Yes")
+            assert messages.SPELL_NAME in await call.say("I didn't get a code")
+            heard.append(await call.say(spelling))
+            assert ("periscope" in await call.say(await firm.code() or "000000")) == theirs
+    assert heard == [messages.CODE_SENT] * 2
+
+
 @pytest.mark.parametrize("name", ["Jayne Fictional", "Jane"])
 @pytest.mark.parametrize("theirs", [False, True])
 async def test_a_call_under_a_like_name_is_the_customers_only_once_they_say_so(firm, name, theirs):
@@ -102,6 +113,14 @@ async def test_a_call_under_a_like_name_is_the_customers_only_once_they_say_so(f
         assert (QUOTE in reply, "£400" in reply) == (True, theirs)
         assert ("deliver" in await talk.say("What did we discuss?")) == theirs
     assert len(await firm.column("SELECT id FROM customers")) == (1 if theirs else 2)
+
+
+async def test_a_greeting_vouches_for_no_call_that_a_stranger_made_under_their_name(firm):
+    call = await ring(firm, NAME)
+    for words, confirmed in (("Hello, it's me.", False), ("It was me who broke it", False), ("That call was me", True)):
+        async with firm.talk(signed_in()) as talk:
+            await talk.say(words)
+        assert (await firm.log(call.id))["confirmed"] == confirmed
 
 
 async def test_a_newcomer_to_a_number_gets_in_and_does_not_lock_out_the_customer_on_file(firm):
@@ -190,6 +209,7 @@ async def test_a_name_as_a_list_holds_it_gets_a_code_and_then_takes_one_more_thi
             await talk.say("What was my quote?")
             assert "your date of birth or a reference" in await talk.verify("John Smith")
             assert (QUOTE in await talk.say(born)) == theirs
+            assert (QUOTE in await talk.say("My name is John Smith", "What was my quote?")) == theirs
 
 
 async def test_a_joint_account_is_either_persons_and_not_their_childs(make_firm):
@@ -260,6 +280,28 @@ async def test_giving_a_name_with_two_numbers_does_not_catch_what_its_owner_does
         assert reference in await owner.verify()
 
 
+async def test_a_booking_is_found_on_its_own_device_though_a_stranger_gave_the_name_first(make_firm):
+    firm = await make_firm()
+    await firm.add(name="Frank Other", history=False)
+    async with firm.talk(CallerId("+447700900999"), channel=PHONE) as call:
+        await call.say(f"My name is {NAME} and my mobile is {MOBILE}")
+    async with firm.talk(LAPTOP) as booking:
+        await booking.say("I'd like a quote for an oak door", NAME, MOBILE, "Yes")
+    async with firm.talk(LAPTOP) as owner:
+        await owner.say("What was my quote?", "Yes")
+        await owner.verify()
+        await owner.say("Yes")
+    assert reference_in(booking) in str(owner.heard)
+
+
+async def test_a_title_may_be_spelled_with_the_name(make_firm):
+    firm = await make_firm()
+    await firm.add(name="Mrs Jane Fictional")
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        await call.say("What did we discuss?", "Mrs Jayne Fictional", "Yes")
+        assert "periscope" in await call.say(await firm.code(), "M R S, J A N E, F I C T I O N A L")
+
+
 @pytest.mark.parametrize(
     "words",
     [
@@ -285,6 +327,25 @@ async def test_someone_else_on_a_linked_device_shuts_the_gate_and_is_served_as_t
         assert "Jane" not in again.heard[0]
     async with firm.memory.transaction() as tx:
         assert "zebrawood" not in str(await export_customer(tx, "c2"))
+
+
+@pytest.mark.parametrize(
+    ("on_file", "words", "stays_open"),
+    [
+        ("Mary Jane Wood", "My name is Mary Wood", False),
+        ("P Wood", "My name is Pauline Wood", False),
+        ("P Wood", "I'm not Paula Wood", False),
+        ("Mr J Wood", "I'm not John", False),
+        ("Mr J Wood", "I'm not joking", True),
+        ("Mr J Wood", "I'm John", True),
+    ],
+)
+async def test_a_name_that_only_fits_the_one_on_file_may_be_a_housemates(make_firm, on_file, words, stays_open):
+    firm = await make_firm()
+    await firm.add(name=on_file)
+    async with firm.talk(signed_in()) as talk:
+        await talk.say(words)
+        assert (QUOTE in await talk.say("What was my quote?")) == stays_open
 
 
 async def test_a_customer_who_speaks_of_others_stays_verified(firm):
