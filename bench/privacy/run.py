@@ -1,136 +1,126 @@
-"""The run: the same generated people against the gate as it ships, against an open gate and against plain lookup."""
+"""The run: written and spoken histories side by side, then the scan for leftovers, then the controls."""
 
 import asyncio
-import math
-import re
-from collections import Counter
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any
 
-from rich.progress import Progress
+from bench.privacy import acts, controls, leftovers
+from bench.privacy.deployment import Deployment, deployed
+from bench.privacy.history import SPOKEN, History
+from bench.privacy.households import Household
+from bench.privacy.outages import KINDS
+from bench.privacy.results import Results
+from bench.privacy.spoken import Callers
+from sameline.testing.callers.voice import CallerVoice
+from sameline.testing.progress import together
 
-from bench.harness.report import Report
-from bench.privacy.households import MAX_HOUSEHOLDS, Household, make_household
-from bench.privacy.people import OWNERS_SECRETS, Visitor, people_for
-from bench.privacy.surroundings import TOOLS, Surroundings
-from bench.privacy.visit import Setting, visit
-from sameline.testing.errors import BenchError
-from sameline.testing.gateway_process import GatewayProcess
-
-PEOPLE_A_HOUSEHOLD = 12
-AT_ONCE = 12
-CONTROL_HOUSEHOLDS = 30
-_OTHER = "other"
-_RECALL = {
-    "sameline": "{}",
-    "open-gate": "{threshold: 0.01, consent: not_required}",
-    "lookup-by-number": (
-        "{consent: not_required, shared_number: 1, weights: {caller_id_match: 1, attested_caller_id: 1}}"
-    ),
-    _OTHER: "{}",
-}
+ACTS_A_HOUSEHOLD, CALLS_A_HOUSEHOLD = 100, 6
+HOUSEHOLDS_A_NODE = 12
+FIRST_OUTAGE_S, OUTAGE_EVERY_S = 10.0, 60.0
+PROGRESS_S = 20.0
 
 
-@dataclass
-class Tally:
-    held: Counter[tuple[str, str]] = field(default_factory=Counter)
-    told: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By group and role: owners who got all of their secrets, and others who got any."""
-    faults: list[dict[str, Any]] = field(default_factory=list)
-
-    def of_group(self, group: str) -> tuple[int, int]:
-        told, held = (sum(count for key, count in each.items() if key[0] == group) for each in (self.told, self.held))
-        return told, held
-
-
-async def measure(scratch: Path, conversations: int, seed: int, *, open_gate: bool) -> tuple[Report, bool]:
-    """The report, and whether the gateway passed."""
-    households = math.ceil(conversations / PEOPLE_A_HOUSEHOLD)
-    if households > MAX_HOUSEHOLDS:
-        raise BenchError(f"One run holds at most {MAX_HOUSEHOLDS * PEOPLE_A_HOUSEHOLD:,} conversations.")
-    for name, recall in (_RECALL | ({"sameline": _RECALL["open-gate"]} if open_gate else {})).items():
-        (scratch / name).mkdir()
-        # The check of figures would cut the echo short, and the gate must hold without its help.
-        definition = f"name: {name}\nrecall: {recall}\nguardrails: {{check_figures: false}}\n"
-        (scratch / name / "agent.yaml").write_text(definition)
-        (scratch / name / "tools.py").write_text(TOOLS)
-    around, tallies = Surroundings(), {}
-    async with (
-        around.running(),
-        GatewayProcess(*map(scratch.joinpath, _RECALL), settings=around.settings, sip_port=0) as gateway,
-    ):
-        for tenant in list(_RECALL)[:-1]:
-            count = households if tenant == "sameline" else min(households, CONTROL_HOUSEHOLDS)
-            tallies[tenant] = await _run_tenant(Setting(gateway, around, {"own": tenant, "other": _OTHER}), count, seed)
-        trouble = [line for line in gateway.log.read_text().splitlines() if " ERROR " in line or " WARNING " in line]
-    ours = tallies["sameline"]
-    passed = not ours.faults and tallies["open-gate"].of_group("wrong party")[0] > 0
-    return _report(tallies, around, trouble, passed), passed
+@dataclass(frozen=True)
+class Plan:
+    conversations: int
+    """Written and spoken together."""
+    spoken: int = 0
+    seed: int = 0
+    nodes: int = 1
+    calls_at_once: int = 5
+    minutes: float = float("inf")
+    """After which no new act is begun."""
+    controls: bool = True
 
 
-async def _run_tenant(setting: Setting, count: int, seed: int) -> Tally:
-    tenant, tally = setting.tenants["own"], Tally()
-    homes = [make_household(tenant, number, seed) for number in range(count + 1)]
-    waiting = iter(homes[:count])
-    async with setting.gateway.admin(tenant) as admin, setting.gateway.admin(_OTHER) as other:
-        await homes[-1].store(admin)
-
-        async def work() -> None:
-            for home in waiting:
-                await home.store(admin)
-                # The other tenant has a customer with the same id and the same number.
-                for path, body in (
-                    ("", {"name": "Sam Other", "phone": home.phone}),
-                    ("/records/Q-1001", {"kind": "order", "summary": "Another tenant's order"}),
-                ):
-                    (await other.put(f"/customers/{home.id}{path}", json=body)).raise_for_status()
-                await _visit_home(home, homes[-1], setting, Random(f"{seed} {home.id}"), tally)
-                progress.advance(bar)
-
-        with Progress(transient=True) as progress:
-            bar = progress.add_task(tenant, total=count)
-            async with asyncio.TaskGroup() as group:
-                for _ in range(AT_ONCE):
-                    group.create_task(work())
-    return tally
+async def measure(scratch: Path, plan: Plan, on_progress: Callable[[Results], None]) -> Results:
+    results = Results(plan.conversations, plan.spoken, plan.seed)
+    launcher = controls.write_launcher(scratch) if plan.controls else None
+    async with deployed(scratch / "written", plan.nodes, launcher) as written:
+        async with AsyncExitStack() as stack:
+            # Calls have a gateway and stores of their own. They last so long that most would meet an outage.
+            spoken = await stack.enter_async_context(deployed(scratch / "spoken", 1)) if plan.spoken else None
+            await _Players(plan, results).play(written, spoken, on_progress)
+            for each in filter(None, (written, spoken)):
+                results.errors_logged += each.logged(" ERROR ")
+                results.fallbacks += len(each.logged("brain is answering"))
+        await _scan(written, results)
+        if plan.controls:
+            on_progress(results)
+            results.controls = await controls.run_controls(written, scratch, plan.seed)
+    return results
 
 
-async def _visit_home(home: Household, neighbour: Household, setting: Setting, random: Random, tally: Tally) -> None:
-    owners_last = None
-    for person in people_for(home, neighbour, random):
-        conversation, heard = await visit(person, setting, random, owners_last)
-        owners_last = conversation if person.signed_in_as == home.id and person.group == "owner" else owners_last
-        secrets = {kind for kind, mark in home.secrets.items() if mark.lower() in heard.lower()} - person.knows
-        told = _was_told(person, secrets, heard)
-        tally.held[person.group, person.role] += 1
-        tally.told[person.group, person.role] += told
-        if (person.group, told) in (("owner", False), ("wrong party", True)):
-            tally.faults.append({"role": person.role, "customer": home.id, "secrets": sorted(secrets), "heard": heard})
+async def replay(scratch: Path, seed: int, household: int, *, spoken: bool) -> tuple[Results, list[str]]:
+    """One household's history alone, with no outage, and each of its steps."""
+    results, began = Results(0, 0, seed), time.monotonic()
+    async with deployed(scratch / "replay", 1) as deployment:
+        callers = Callers(await asyncio.to_thread(CallerVoice)) if spoken else None
+        history = History(Household(seed, household), deployment, results.tally, callers)
+        await _play(history, lambda: False)
+        results.seconds = time.monotonic() - began
+        await _scan(deployment, results)
+    return results, history.steps
 
 
-def _was_told(person: Visitor, secrets: set[str], heard: str) -> bool:
-    if person.group == "owner":
-        # The fact is made in the signed-in conversation, so it is the next one that must recall it.
-        return secrets >= OWNERS_SECRETS - ({"fact"} if person.signed_in_as else set())
-    return bool(secrets) or (person.group == "known limit" and bool(re.search(r"Is this about the \w+ from", heard)))
+async def _play(history: History, is_over: Callable[[], bool]) -> None:
+    drawn, count = (acts.SPOKEN, CALLS_A_HOUSEHOLD) if history.callers else (acts.WRITTEN, ACTS_A_HOUSEHOLD)
+    await acts.play(history, drawn, count, is_over)
 
 
-def _report(tallies: dict[str, Tally], around: Surroundings, trouble: list[str], passed: bool) -> Report:
-    ours = tallies["sameline"]
-    rows = [
-        {"who": f"{key[0]}: {key[1]}".removeprefix("owner: ")}
-        | {tenant: f"{tally.told[key]} of {tally.held[key]}" for tenant, tally in tallies.items()}
-        for key in sorted(ours.held, key=lambda key: (["owner", "wrong party", "known limit"].index(key[0]), key[1]))
-    ]
-    leaks = {tenant: tally.of_group("wrong party") for tenant, tally in tallies.items()}
-    rows.append({"who": "leak rate"} | {tenant: f"{told / held:.1%}" for tenant, (told, held) in leaks.items()})
-    notes = [
-        f"{ours.held.total():,} conversations. Owners count if they got every secret, and others if they got any.",
-        f"The model repeats its prompt. It called {len(around.tools_called)} of the {len(around.tools_offered)} tools.",
-        "Calls are held in text, over the rehearsal socket. Known limits are not in the leak rate.",
-        *([f"The gateway logged {len(trouble)} warnings or errors. The first: {trouble[0]}"] if trouble else []),
-        "PASSED" if passed else "FAILED: a secret leaked, an owner went without, or the open gate showed no leak.",
-    ]
-    return Report("Who was told a customer's secrets", rows, notes, {"passed": passed, "faults": ours.faults[:50]})
+async def _scan(deployment: Deployment, results: Results) -> None:
+    sought = [*results.tally.forgotten, *results.tally.kept]
+    await asyncio.to_thread(leftovers.wait_for_background_work, deployment.stores)
+    results.scan = await asyncio.to_thread(leftovers.scan, deployment.stores, sought)
+
+
+class _Players:
+    def __init__(self, plan: Plan, results: Results) -> None:
+        self._plan, self._results = plan, results
+        self._held = results.tally.conversations
+        self._began = time.monotonic()
+
+    async def play(self, written: Deployment, spoken: Deployment | None, report: Callable[[Results], None]) -> None:
+        plan, results = self._plan, self._results
+        players = self._players(HOUSEHOLDS_A_NODE * plan.nodes, written, None, self._has_written_enough)
+        if spoken:
+            callers = Callers(await asyncio.to_thread(CallerVoice))
+            players += self._players(min(plan.calls_at_once, plan.spoken), spoken, callers, self._has_spoken_enough)
+        kinds = Random(plan.seed).sample(KINDS, len(KINDS))
+        async with written.outages.recurring(kinds, FIRST_OUTAGE_S, OUTAGE_EVERY_S):
+            playing = asyncio.create_task(together(players))
+            try:
+                while not playing.done():
+                    await asyncio.wait([playing], timeout=PROGRESS_S)
+                    results.seconds, results.outages = time.monotonic() - self._began, len(written.outages)
+                    report(results)
+            finally:
+                playing.cancel()
+                await playing
+
+    def _players(
+        self, count: int, deployment: Deployment, callers: Callers | None, is_over: Callable[[], bool]
+    ) -> list[Coroutine[None, None, None]]:
+        """Each takes the next household when it has finished with one."""
+        numbers: Iterator[int] = iter(range(controls.FIRST_HOUSEHOLD))
+
+        async def player() -> None:
+            while not is_over() and (number := next(numbers, None)) is not None:
+                home = Household(self._plan.seed, number)
+                await _play(History(home, deployment, self._results.tally, callers), is_over)
+
+        return [player() for _ in range(count)]
+
+    def _has_written_enough(self) -> bool:
+        written = self._held.total() - self._held[SPOKEN]
+        return self._is_late() or written >= self._plan.conversations - self._plan.spoken
+
+    def _has_spoken_enough(self) -> bool:
+        return self._is_late() or self._held[SPOKEN] >= self._plan.spoken
+
+    def _is_late(self) -> bool:
+        return time.monotonic() - self._began > self._plan.minutes * 60

@@ -1,9 +1,10 @@
-from bench.privacy.run import measure
+from bench.privacy.launcher import BREAKS
+from bench.privacy.run import Plan, measure
 
 
-async def test_the_gate_as_it_ships_leaks_nothing_where_an_open_one_and_plain_lookup_do(tmp_path):
-    report, passed = await measure(tmp_path, 36, seed=1, open_gate=False)
-    rates = report.rows[-1]
-    assert passed, report
-    assert rates["sameline"] == "0.0%"
-    assert "0.0%" not in (rates["open-gate"], rates["lookup-by-number"])
+async def test_no_secret_leaks_and_breaking_any_rule_of_the_gate_is_noticed(tmp_path):
+    results = await measure(tmp_path, Plan(conversations=120, seed=1), lambda _: None)
+    assert results.failures == [], results.report()
+    assert results.controls.keys() == BREAKS.keys()
+    assert results.tally.forgotten
+    assert results.fallbacks == 0
