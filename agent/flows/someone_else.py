@@ -16,6 +16,7 @@ from memory.text.name_matching import could_be_name, is_name, sounds_the_same
 
 _WORD = re.compile(r"[^\W\d_]+")
 _WORDS_OF_A_CORRECTION = 6
+_TURNS_READ_AGAIN = 10
 
 
 async def note_someone_else(context: TurnContext) -> bool:
@@ -32,7 +33,10 @@ async def note_someone_else(context: TurnContext) -> bool:
     misheard = name and (
         could_be_name(name, pack.name) if checked else conversation.spoken and sounds_the_same(name, pack.name)
     )
-    if not says_not_to_be(context.text, words) and (not name or theirs or misheard):
+    # They may have said it while a store was down, and it was not yet known whose device this is.
+    earlier = [] if pack.customer_id in identity.named else context.history[-_TURNS_READ_AGAIN:]
+    denied = any(says_not_to_be(text, words) for text in (context.text, *(each.customer for each in earlier)))
+    if not denied and (not name or theirs or misheard):
         return False
     await context.commit()
     identity.disown(pack.customer_id)

@@ -57,6 +57,7 @@ _TOOL_FOR = {
     "copy of": "export_my_data",
     "this device": "link_device",
     "all you": "show_all",
+    "reference": "look_up_records",
     "what": "look_up_records",
 }
 """By the first of these that the customer's words hold."""

@@ -50,7 +50,9 @@ class Deployment:
 
 
 @asynccontextmanager
-async def deployed(folder: Path, nodes: int, program: Path | None = None) -> AsyncIterator[Deployment]:
+async def deployed(
+    folder: Path, nodes: int, program: Path | None = None, *, spoken: bool = False
+) -> AsyncIterator[Deployment]:
     agents, providers = write_agents(folder), Providers()
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(providers.running())
@@ -64,7 +66,7 @@ async def deployed(folder: Path, nodes: int, program: Path | None = None) -> Asy
             **dict.fromkeys(("ADMIN_TOKEN", "SESSION_SECRET"), SECRET),
             "BURST_WAIT_S": "0",
             "DRAIN_S": "1",
-        }
+        } | ({} if spoken else {"SECOND_WHISPER_MODEL": "none"})
         gateways = [
             GatewayProcess(*agents, settings=settings, sip_port=0, twilio=True, program=program) for _ in range(nodes)
         ]

@@ -43,7 +43,8 @@ async def measure(scratch: Path, plan: Plan, on_progress: Callable[[Results], No
     async with deployed(scratch / "written", plan.nodes, launcher) as written:
         async with AsyncExitStack() as stack:
             # Calls have a gateway and stores of their own. They last so long that most would meet an outage.
-            spoken = await stack.enter_async_context(deployed(scratch / "spoken", 1)) if plan.spoken else None
+            for_calls = deployed(scratch / "spoken", 1, spoken=True)
+            spoken = await stack.enter_async_context(for_calls) if plan.spoken else None
             await _Players(plan, results).play(written, spoken, on_progress)
             for each in filter(None, (written, spoken)):
                 results.errors_logged += each.logged(" ERROR ")
@@ -58,7 +59,7 @@ async def measure(scratch: Path, plan: Plan, on_progress: Callable[[Results], No
 async def replay(scratch: Path, seed: int, household: int, *, spoken: bool) -> tuple[Results, list[str]]:
     """One household's history alone, with no outage, and each of its steps."""
     results, began = Results(0, 0, seed), time.monotonic()
-    async with deployed(scratch / "replay", 1) as deployment:
+    async with deployed(scratch / "replay", 1, spoken=spoken) as deployment:
         callers = Callers(await asyncio.to_thread(CallerVoice)) if spoken else None
         history = History(Household(seed, household), deployment, results.tally, callers)
         await _play(history, lambda: False)

@@ -20,7 +20,7 @@ from memory.recall.invalidation import SILENCE_S
 from memory.recall.pack import Pack, load_pack
 from memory.stores.retries import retrying
 from memory.tenant import TenantMemory
-from memory.text.name_matching import could_be_name, fits_name, is_name, is_part_of_name
+from memory.text.name_matching import could_be_name, fits_name, is_first_name_alone, is_name, is_part_of_name
 
 MAX_NAMES = 4
 """Names after these count for nothing, so that one cannot be found by trying."""
@@ -110,6 +110,19 @@ class Identity:
             and any(self._is_name(claim.name, pack.name) for claim in self.claims[:MAX_NAMES])
         }
 
+    @property
+    def _contradicted(self) -> set[str]:
+        """Those whose login or device this is, if the person gave another name before the gate could open."""
+        if self.opened_for or not self.claims:
+            return set()
+        name, unasked = self.claims[-1].name, (Kind.AUTHENTICATED_SESSION, Kind.CONSENTED_LINK)
+        packs = [self.packs.get(piece.customer_id) for piece in self._from_clues if piece.kind in unasked]
+        return {
+            pack.customer_id
+            for pack in packs
+            if pack and pack.name and not (is_first_name_alone(name) and is_part_of_name(name, pack.name))
+        } - self.named
+
     def decide(self) -> gate.Decision:
         # In each of these cases a forget or a withdrawal could have happened without our knowing.
         overdue = self._stale_since is not None and time.monotonic() - self._stale_since > SILENCE_S
@@ -121,7 +134,7 @@ class Identity:
             self._memory.now(),
             named=self.named,
             corroborated=self._corroborated,
-            disowned=self.disowned,
+            disowned=self.disowned | self._contradicted,
             opened_for=self.opened_for,
             obstacle="erased" if self.erased else "store_down" if down else None,
         )

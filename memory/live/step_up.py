@@ -13,7 +13,7 @@ from memory.customers import attempt_limits, profiles
 from memory.customers.attempt_limits import PER_PERSON, PER_SOURCE, Limit
 from memory.customers.identifiers import Identifier
 from memory.customers.profiles import Holder, holders_of
-from memory.evidence import ON_A_DEVICE, PROOF_LIFE, Evidence, Kind
+from memory.evidence import ON_A_DEVICE, PROOF_LIFE, Doubt, Evidence, Kind
 from memory.live.candidates import Candidates
 from memory.live.codes import Challenge, Codes
 from memory.live.evidence_lookup import doubt_in, evidence_for
@@ -136,7 +136,9 @@ class StepUp:
             return False
         self._challenge, address, until = None, challenge.address, self._memory.now() + PROOF_LIFE
         kind = Kind.ONE_TIME_CODE if address.kind == "phone" else Kind.EMAILED_CODE
-        doubts = [(each, doubt_in(address, replace(each, proved=True), holders)) for each in left.everyone]
+        # Whoever booked as John Smith may be the J Smith on file, and must not become a second customer.
+        least: Doubt | None = "shared" if left.loose and any(each.provisional for each in left.exact) else None
+        doubts = [(each, doubt_in(address, replace(each, proved=True), holders) or least) for each in left.everyone]
         await self._passed(left, address, [evidence_for(each, kind, until, doubt) for each, doubt in doubts])
         return True
 

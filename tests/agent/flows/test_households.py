@@ -212,6 +212,18 @@ async def test_a_name_as_a_list_holds_it_gets_a_code_and_then_takes_one_more_thi
             assert (QUOTE in await talk.say("My name is John Smith", "What was my quote?")) == theirs
 
 
+async def test_a_booking_under_a_fuller_name_makes_no_second_customer_at_a_number_that_was_changed(make_firm):
+    firm = await make_firm()
+    await firm.add(name="J Smith", birth_date="1960-02-01")
+    await firm.column("UPDATE identifiers SET proved = false RETURNING value")
+    await ring(firm, "John Smith")
+    async with firm.talk() as talk:
+        await talk.say("What was my quote?")
+        assert "one more thing" in await talk.verify("John Smith")
+        assert QUOTE in await talk.say("1 Feb 1960", "Yes")
+    assert await firm.column("SELECT id FROM customers") == ["c1"]
+
+
 async def test_a_joint_account_is_either_persons_and_not_their_childs(make_firm):
     firm = await make_firm()
     await firm.add(name="Ann & Bob Wood")
@@ -346,6 +358,17 @@ async def test_a_name_that_only_fits_the_one_on_file_may_be_a_housemates(make_fi
     async with firm.talk(signed_in()) as talk:
         await talk.say(words)
         assert (QUOTE in await talk.say("What was my quote?")) == stays_open
+
+
+@pytest.mark.parametrize("words", ["My name is John Fictional", "I'm not Jane"])
+async def test_what_someone_else_says_while_a_store_is_down_counts_when_it_is_back(firm, monkeypatch, words):
+    with monkeypatch.context() as outage:
+        outage.setattr(type(firm.memory.changes), "down", ["Redis"])
+        async with firm.talk(signed_in()) as talk:
+            await talk.say(words)
+            outage.undo()
+            await talk.say("What was my quote?")
+    assert not secrets_in(talk.heard)
 
 
 async def test_a_customer_who_speaks_of_others_stays_verified(firm):
