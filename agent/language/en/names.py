@@ -48,6 +48,7 @@ _ALSO_OPENS_A_SENTENCE = frozenset(
     ["do", "will", "may", "shall", "must", "am", "so", "hope", "he", "she", "see", "mark"]
 )
 _MOST_WORDS = 5
+_PERSONAL_TITLE = r"(?:mr|mrs|ms|miss|mx|dr)\.? "
 
 
 def name_given(text: str, *, asked: bool, loosely: bool = True) -> str | None:
@@ -77,13 +78,16 @@ def names_spelled(text: str, heard: str) -> list[str]:
     tokens = spelled_tokens(_LEAD_IN.sub("", _MY_NAME_IS.sub(r"\g<name>", text.strip())).casefold())
     pieces = [next(filter(str.isalpha, readings), "") for readings in tokens]
     letters, whole = "".join(piece for piece in pieces if len(set(piece)) == 1), "".join(pieces)
-    title = found[0] if (found := re.match(r"(?:mr|mrs|ms|miss|mx|dr)\.? ", heard, re.I)) else ""
+    title = found[0] if (found := re.match(_PERSONAL_TITLE, heard, re.I)) else ""
     generation = found[0] if (found := re.search(r" (?:jn?r|sn?r|junior|senior)\.?$", heard, re.I)) else ""
     # Some spell out their title too, or their "Jr".
     before, after = (part.strip(" .").casefold() for part in (title, generation))
     bare = [each.removeprefix(before).removesuffix(after) for each in (letters, whole)]
     spellings = [title + each.title() + generation for each in (letters, whole, *bare) if len(each) > 1]
-    return list(dict.fromkeys(filter(None, [*spellings, name_given(text, asked=True)])))
+    said = name_given(text, asked=True)
+    if said and not re.match(_PERSONAL_TITLE, said, re.I):
+        said = title + said
+    return list(dict.fromkeys(filter(None, [*spellings, said])))
 
 
 def _spelled_name(text: str) -> str | None:

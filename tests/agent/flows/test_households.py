@@ -306,6 +306,14 @@ async def test_a_booking_is_found_on_its_own_device_though_a_stranger_gave_the_n
     assert reference_in(booking) in str(owner.heard)
 
 
+async def test_a_title_that_was_heard_still_counts_when_the_name_is_spelled_without_it(make_firm):
+    firm = await make_firm()
+    await firm.add(name="Mr Alex Wood")
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        await call.say("What did we discuss?", "Mrs Alex Wood", "Yes", "I didn't get a code", "A, L, E, X. W, O, O, D.")
+    assert (call.heard[-1], await firm.code()) == (messages.CODE_SENT, None)
+
+
 async def test_a_title_may_be_spelled_with_the_name(make_firm):
     firm = await make_firm()
     await firm.add(name="Mrs Jane Fictional")
