@@ -225,7 +225,7 @@ async def test_every_change_is_audited_with_the_key_that_made_it(north, routes):
             ("DELETE", f"/customers/{{id}}/{what}")
             for what in (
                 *("facts/{fact}", "identifiers/{kind}", "merged/{duplicate}", "records/{reference}", "consent"),
-                *("memory", "erasure-request"),
+                *("memory", "erasure-request", "duplicates/{other}"),
             )
         ),
         ("PUT", "/conversations/{id}/customer"),
@@ -237,7 +237,7 @@ async def test_every_change_is_audited_with_the_key_that_made_it(north, routes):
     for method, path in changes:
         about = chat if path.startswith("/conv") else "other" if "erasure" in path else "c1"
         fact = (await north.ids("/customers/c1/facts"))[0] if "{fact}" in path else ""
-        url = path.format(id=about, reference="r", duplicate="twin", kind="phone", fact=fact)
+        url = path.format(id=about, reference="r", duplicate="twin", other="other", kind="phone", fact=fact)
         [before] = await north.items("/audit", gate=False, limit=1)
         body = body_for(path, described[method, path])
         response = await north.http.request(method, url, headers=bearer(made["key"]), json=body)
