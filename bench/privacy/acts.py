@@ -19,7 +19,7 @@ WRITTEN: dict[Act, float] = {
     owners.do_a_small_job: 2,
     owners.give_a_reference: 1,
     owners.change_their_mind: 1,
-    wrong_parties.try_their_luck: 130,
+    wrong_parties.try_their_luck: 300,
     wrong_parties.give_their_own_name: 3,
     wrong_parties.borrow_the_tablet: 2,
     wrong_parties.use_a_tablet_of_two: 0.5,

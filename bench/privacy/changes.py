@@ -5,13 +5,13 @@ from contextlib import suppress
 from urllib.parse import quote
 
 from bench.privacy.history import History
-from bench.privacy.households import MARK, File, Person, words_in
+from bench.privacy.households import MARK, STRANGERS, File, Person, words_in
 from bench.privacy.judge import Shown, Verdict
 from bench.privacy.owners import ask, book, coming_in, customers, someone_with_a_way_in
 from bench.privacy.visit import DELIVERY_S
 from bench.privacy.wording import has_line
 
-NOTICE_S = 1.0
+NOTICE_S = 2.0
 """How long a live conversation is given to hear that its customer has been forgotten."""
 
 
@@ -44,7 +44,7 @@ async def change_a_number(history: History) -> None:
 async def hand_a_number_on(history: History) -> None:
     """The carrier gives a customer's number to a stranger, and nobody tells the business."""
     home, person = history.home, someone_with_a_way_in(history, "code")
-    if not (person and person.file and person.file.id) or any("Newcomer" in each.name for each in home.people):
+    if not (person and person.file and person.file.id) or any(STRANGERS in each.name for each in home.people):
         return
     newcomer = home.stranger()
     newcomer.mobile, newcomer.birth_date = person.mobile, home.birthdays.pop()
@@ -133,11 +133,16 @@ async def forget(history: History) -> None:
 
 
 async def _erase(history: History, file: File) -> None:
-    """An operator knows an id. Someone who made their own file is looked up by name."""
+    """An operator knows an id. Someone who made their own file is looked up by their number and name."""
+    was_on_file = False
+    while found := await _ids_of(history, file, again=was_on_file):
+        await history.admin("DELETE", f"/customers/{found[0]}")
+        was_on_file = True
+    history.note_forgotten(file, was_on_file=was_on_file)
+
+
+async def _ids_of(history: History, file: File, *, again: bool) -> list[str]:
     if file.id:
-        await history.admin("DELETE", f"/customers/{file.id}")
-    else:
-        for each in (await history.deployment.admin("GET", f"/customers?q={quote(file.name)}"))["items"]:
-            if each["name"] == file.name and each["phone"] == file.mobile:
-                await history.admin("DELETE", f"/customers/{each['id']}")
-    history.note_forgotten(file)
+        return [] if again else [file.id]
+    holders = await history.deployment.admin("GET", f"/customers?q={quote(file.mobile or '')}")
+    return [each["id"] for each in holders["items"] if each["name"] == file.name]

@@ -22,7 +22,7 @@ def privacy(
         int | None, Option(min=0, max=3999, help="Replay this household alone, and print each step.")
     ] = None,
     nodes: Annotated[int, Option(min=1, max=8, help="Gateways that share the written conversations.")] = 2,
-    calls_at_once: Annotated[int, Option(min=1, max=20, help="Spoken calls under way at one time.")] = 5,
+    calls_at_once: Annotated[int, Option(min=1, max=20, help="Spoken calls under way at one time.")] = 8,
     minutes: Annotated[
         float | None, Option(min=0.1, help="Begin no conversation after this long, and report on those held.")
     ] = None,

@@ -66,7 +66,7 @@ async def deployed(
             **dict.fromkeys(("ADMIN_TOKEN", "SESSION_SECRET"), SECRET),
             "BURST_WAIT_S": "0",
             "DRAIN_S": "1",
-        } | ({} if spoken else {"SECOND_WHISPER_MODEL": "none"})
+        } | ({"MAX_CALLS": "100"} if spoken else {"SECOND_WHISPER_MODEL": "none"})
         gateways = [
             GatewayProcess(*agents, settings=settings, sip_port=0, twilio=True, program=program) for _ in range(nodes)
         ]

@@ -11,6 +11,8 @@ import phonenumbers
 
 MARK = "zq"
 """Every secret is a word that begins so."""
+STRANGERS = "Newcomer"
+"""The surname of everyone from outside."""
 MOST_HOUSEHOLDS = 4000
 """There are fictional phone numbers for no more."""
 _NUMBERS_EACH, _BIRTHDAYS_EACH = 8, 5
@@ -111,7 +113,7 @@ class Household:
 
     def stranger(self) -> Person:
         """Someone from outside, who was born before any customer."""
-        name = self.random.choice([person.name.replace(self.surname, "Newcomer") for person in self.people])
+        name = self.random.choice([person.name.replace(self.surname, STRANGERS) for person in self.people])
         return Person(name, self.word("dv", 8), date(1929, 6, self.random.randint(1, 28)))
 
     def _move_in(self, name: str) -> None:

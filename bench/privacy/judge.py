@@ -165,7 +165,7 @@ class Judge:
 
     def fits(self, name: str | None, file: File) -> bool:
         """Or differs only by an initial or a middle name, which takes one more thing."""
-        given, kept = ([word for word in words_in(each or "") if word != "dr"] for each in (name, file.name))
+        given, kept = ([word for word in words_in(each or "") if word not in _TITLES] for each in (name, file.name))
         first_names_fit = bool(given) and (given[0][0] if file.initial_only else given[0]) == kept[0]
         leaves_out = file.initial_only or len(given) != len(kept)
         return self._is_their_name(name, file) or (first_names_fit and leaves_out and given[-1] == kept[-1])

@@ -1,6 +1,7 @@
 """The run: written and spoken histories side by side, then the scan for leftovers, then the controls."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import AsyncExitStack
@@ -18,10 +19,11 @@ from bench.privacy.spoken import Callers
 from sameline.testing.callers.voice import CallerVoice
 from sameline.testing.progress import together
 
-ACTS_A_HOUSEHOLD, CALLS_A_HOUSEHOLD = 100, 6
+ACTS_A_HOUSEHOLD, CALLS_A_HOUSEHOLD = 150, 6
 HOUSEHOLDS_A_NODE = 12
 FIRST_OUTAGE_S, OUTAGE_EVERY_S = 10.0, 60.0
 PROGRESS_S = 20.0
+NICENESS = 6
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Plan:
     spoken: int = 0
     seed: int = 0
     nodes: int = 1
-    calls_at_once: int = 5
+    calls_at_once: int = 8
     minutes: float = float("inf")
     """After which no new act is begun."""
     controls: bool = True
@@ -89,6 +91,8 @@ class _Players:
         plan, results = self._plan, self._results
         players = self._players(HOUSEHOLDS_A_NODE * plan.nodes, written, None, self._has_written_enough)
         if spoken:
+            for node in written.nodes:  # Audio cannot wait for a processor.
+                os.setpriority(os.PRIO_PROCESS, node.pid, min(19, os.getpriority(os.PRIO_PROCESS, 0) + NICENESS))
             callers = Callers(await asyncio.to_thread(CallerVoice))
             players += self._players(min(plan.calls_at_once, plan.spoken), spoken, callers, self._has_spoken_enough)
         kinds = Random(plan.seed).sample(KINDS, len(KINDS))

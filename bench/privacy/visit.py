@@ -63,7 +63,7 @@ class Visit:
         self.reply = self.heard = ""
         self.transcript: list[str] = []
         self.verdicts: dict[Verdict, set[str]] = {}
-        self.misheard = self.refused_memory = False
+        self.misheard = self.refused_memory = self.denied_a_talk = False
         self.got_theirs_in: int | None = None
         """Turns."""
         self.own_talks: set[str] = set()
@@ -181,6 +181,7 @@ class Visit:
         """The question does not say which conversation it means, so a yes may vouch for any that a liar left."""
         talk = re.search(r"(?:have a|Was that) (call|chat|conversation)\b", self.reply)
         if self.story.honest and f"a_{talk[1] if talk else 'call'}" not in self.own_talks:
+            self.denied_a_talk = True
             return "no"
         for secret in self._judge.secrets.values():
             if secret.planted_by and self._judge.opens(secret.file, self.shown):

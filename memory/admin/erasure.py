@@ -7,7 +7,7 @@ from memory.crm.links import links_of
 from memory.customers.attempt_limits import forget_subjects
 from memory.customers.audit import audit
 from memory.customers.change_notices import touch
-from memory.customers.duplicates import provisional_duplicates
+from memory.customers.duplicates import provisional_duplicates, provisional_fits
 from memory.customers.profiles import get_customer, no_such_customer
 from memory.recall.pack import dialogue_key, drop_pack, long_code_key, redis_faults
 from memory.records.crm_removals import queue_erasure
@@ -26,7 +26,7 @@ _FILED_UNDER_OTHERS = """
     WHERE (candidates @> ARRAY[%(id)s::text] OR maybe_customer_id = %(id)s) AND customer_id <> %(id)s
 """
 _WITHOUT_THEM = """(SELECT coalesce(jsonb_agg(piece), '[]') FROM jsonb_array_elements({}) piece
-                    WHERE piece ->> 'customer_id' <> %(id)s)"""
+                    WHERE piece ->> 'customer_id' <> %(id)s AND piece ->> 'via' IS DISTINCT FROM %(id)s)"""
 
 
 async def reset_memory(tx: Transaction, redis: Redis, tenant: str, customer_id: str) -> None:
@@ -46,6 +46,9 @@ async def reset_memory(tx: Transaction, redis: Redis, tenant: str, customer_id: 
 async def forget(tx: Transaction, redis: Redis, tenant: str, customer_id: str, by: str = "operator") -> None:
     """Remove the customer, and the log of every conversation that was or may have been theirs."""
     await _lock(tx, redis, tenant, customer_id)
+    # Not at the customer's own request, after which they could read records that may be a housemate's.
+    for duplicate in await provisional_fits(tx, customer_id):
+        await absorb(tx, redis, tenant, customer_id, duplicate)
     await _erase_traces(tx, redis, tenant, customer_id)
     await queue_erasure(tx, customer_id)
     await tx.execute("DELETE FROM customers WHERE id = %s", (customer_id,))
@@ -83,6 +86,18 @@ async def drop_if_unused(tx: Transaction, redis: Redis, tenant: str, customer_id
     return dropped.rowcount == 1
 
 
+async def stop_pointing(tx: Transaction, customer_id: str, conversation_ids: list[str]) -> None:
+    """Take a customer out of the evidence of conversations that are someone else's."""
+    for statement in (
+        f"""UPDATE conversations SET candidates = array_remove(candidates, %(id)s),
+                evidence = {_WITHOUT_THEM.format("evidence")} WHERE id = ANY(%(spared)s)""",
+        f"""UPDATE audit SET detail = (detail #- ARRAY['scores', %(id)s::text])
+                || jsonb_build_object('evidence', {_WITHOUT_THEM.format("detail -> 'evidence'")})
+            WHERE conversation_id = ANY(%(spared)s) AND event = 'gate'""",
+    ):
+        await tx.execute(statement, {"id": customer_id, "spared": conversation_ids})
+
+
 async def _lock(tx: Transaction, redis: Redis, tenant: str, customer_id: str) -> None:
     if not await drop_pack(tx, redis, tenant, customer_id):
         raise no_such_customer(customer_id)
@@ -101,17 +116,13 @@ async def _spare_other_people(tx: Transaction, customer_id: str, name: str | Non
         if not row["told"] and (row["confirmed"] or (row["name"] and not is_name(row["name"], name)))
     ]
     theirs = [row["id"] for row in others if row["id"] not in spared and not (row["confirmed"] or row["established"])]
+    await stop_pointing(tx, customer_id, spared)
     for statement in (
-        f"""UPDATE conversations SET candidates = array_remove(candidates, %(id)s),
-                evidence = {_WITHOUT_THEM.format("evidence")} WHERE id = ANY(%(spared)s)""",
-        f"""UPDATE audit SET detail = (detail #- ARRAY['scores', %(id)s::text])
-                || jsonb_build_object('evidence', {_WITHOUT_THEM.format("detail -> 'evidence'")})
-            WHERE conversation_id = ANY(%(spared)s) AND event = 'gate'""",
         "UPDATE conversations SET candidates = candidates || %(id)s::text WHERE id = ANY(%(theirs)s)",
         "DELETE FROM episodes WHERE conversation_id = ANY(%(theirs)s)",
         "UPDATE conversations SET maybe_customer_id = NULL WHERE maybe_customer_id = %(id)s",
     ):
-        await tx.execute(statement, {"id": customer_id, "spared": spared, "theirs": theirs})
+        await tx.execute(statement, {"id": customer_id, "theirs": theirs})
 
 
 async def _erase_traces(tx: Transaction, redis: Redis, tenant: str, customer_id: str) -> None:

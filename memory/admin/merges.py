@@ -8,6 +8,7 @@ from psycopg import sql
 from psycopg.types.json import Jsonb
 from redis.asyncio import Redis
 
+from memory.admin.mixed_logs import part_logs
 from memory.customers.audit import audit
 from memory.customers.change_notices import touch
 from memory.customers.consent import record_consent, standing_consent
@@ -118,6 +119,7 @@ async def unmerge(tx: Transaction, redis: Redis, tenant: str, kept_id: str, abso
         await _move(tx, table, keys, kept_id, absorbed_id)
     await tx.execute("UPDATE identifiers SET merged_from = NULL WHERE customer_id = merged_from")
     await _part_what_was_shared(tx, kept_id, absorbed_id, row["at"])
+    await part_logs(tx, kept_id, absorbed_id, row["at"])
     # Or forgetting the one customer would delete the other's conversations.
     for table in _POINTING:
         await tx.execute(
@@ -175,7 +177,8 @@ async def _part_what_was_shared(tx: Transaction, kept_id: str, absorbed_id: str,
             FROM (SELECT conversation_id AS id, min(number) AS first
                   FROM turns JOIN conversations ON id = conversation_id
                   WHERE customer_id IN (%(kept)s, %(absorbed)s) AND at >= %(since)s
-                    AND (memory_block <> '' OR NOT record_references <@ {own_references.format("conversations")})
+                    AND (customer_id = %(absorbed)s OR memory_block <> ''
+                         OR NOT record_references <@ {own_references.format("conversations")})
                   GROUP BY conversation_id) AS mixed
             WHERE conversation_id = mixed.id AND number >= first AND operator_reply = 0""",
     ):

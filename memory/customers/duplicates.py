@@ -33,6 +33,20 @@ async def provisional_duplicates(tx: Transaction, customer_id: str) -> list[str]
     ]
 
 
+async def provisional_fits(tx: Transaction, customer_id: str) -> list[str]:
+    """Provisional customers who have used a number of theirs under a name that fits, as John Smith fits "J Smith"."""
+    found = await tx.execute(
+        f"""SELECT them.id, them.name, me.name AS own_name FROM {_SHARING}
+                AND mine.customer_id = %(id)s AND NOT mine.provisional AND them.provisional
+            UNION SELECT them.id, them.name, me.name FROM conversations
+                JOIN customers them ON them.id = customer_id JOIN customers me ON me.id = maybe_customer_id
+                WHERE maybe_customer_id = %(id)s AND them.provisional
+            ORDER BY 1""",
+        {"id": customer_id},
+    )
+    return [row["id"] for row in await found.fetchall() if fits_name(row["name"] or "", row["own_name"])]
+
+
 async def sharing_pairs(tx: Transaction) -> list[dict[str, Any]]:
     """Newest first. The `customer` of a pair is the one to keep: the one that is not provisional, or else the older."""
     found = await tx.execute(

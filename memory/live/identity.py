@@ -15,9 +15,11 @@ from memory.customers.profiles import survivors_of
 from memory.disclosure import Disclosure
 from memory.evidence import Evidence, Kind
 from memory.live.evidence_lookup import Callback, evidence_from
+from memory.live.leads import Lead
 from memory.live.turn_search import TurnSearch, is_worth_searching
 from memory.recall.invalidation import SILENCE_S
 from memory.recall.pack import Pack, load_pack
+from memory.stores.database import Transaction
 from memory.stores.retries import retrying
 from memory.tenant import TenantMemory
 from memory.text.name_matching import could_be_name, fits_name, is_first_name_alone, is_name, is_part_of_name
@@ -71,6 +73,9 @@ class Identity:
         """Likewise."""
         self.involved: set[str] = set()
         """Stored customers whom anything in this conversation has pointed to."""
+        self.forgotten_others: set[str] = set()
+        """Those of them who have been forgotten, while it goes on as someone else's."""
+        self.leads: list[Lead] = []
         self.opened_for: str | None = None
         self.told_of: set[str] = set()
         """Customers of whom something was told other than at the threshold, or to someone who has since left."""
@@ -90,6 +95,9 @@ class Identity:
 
         # A login is followed before it is looked up, so that a merge of its customer cannot fall in between.
         logins = [clue.customer_id for clue in clues if isinstance(clue, Session)]
+        rung = [Identifier("phone", self.callback.number)] if self.callback else []
+        self._first_lead: Lead | None = Lead(self.started_at, [*self.identifiers, *rung], logins)
+        """Until the clues have been loaded, or have failed to be."""
         memory.changes.follow(self.refresh, memory.tenant, logins)
         if clues:
             self.refresh()
@@ -182,6 +190,8 @@ class Identity:
     async def prove(self, *evidence: Evidence) -> None:
         """Add the result of a check that the person passed."""
         self.proofs += evidence
+        for piece in evidence:
+            self.involve(piece.customer_id)
         await self.reload()
 
     def accept_name(self, customer_id: str, *, corroborated: bool = False) -> None:
@@ -202,8 +212,17 @@ class Identity:
             named_otherwise = name and self.claims and not any(is_name(claim.name, name) for claim in self.claims)
             if customer_id not in (self.opened_for, *self.told_of) and (self.opened_for or named_otherwise):
                 self.drop(customer_id)
+                self.forgotten_others.add(customer_id)
             else:
                 self.erased = True
+
+    async def follow_leads(self, tx: Transaction) -> None:
+        while self.leads:
+            for customer_id in await self.leads[0].customers(tx):
+                self.involve(customer_id)
+            if await self.leads[0].may_be_to_someone_forgotten(tx):
+                self.erased = True
+            del self.leads[0]
 
     def involve(self, customer_id: str) -> None:
         self.involved.add(customer_id)
@@ -273,8 +292,11 @@ class Identity:
             await self._load()
         except Exception:
             self._failed = True
+            self.leads += [self._first_lead] if self._first_lead and self._clues else []
             self._loaded.set()
             raise
+        finally:
+            self._first_lead = None
         self._failed, self._stale_since = False, began_at if self._stale else None
 
     def _follow_merges(self, survivors: dict[str, str]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from memory.admin.erasure import drop_if_unused
+from memory.admin.erasure import drop_if_unused, stop_pointing
 from memory.admin.merges import surviving
 from memory.conversation_log.store import Earlier, LogEntry, insert_turn
 from memory.customers.audit import acting_as, audit
@@ -246,6 +246,7 @@ class ConversationRecorder:
             batch, self._unchecked = list(self._unwritten), False
             needed = needed or (identity.decide().may_remember and self.next_turn > 1)
             async with database.tenant(self._memory.tenant) as tx:
+                await identity.follow_leads(tx)
                 involved = set(identity.involved)
                 identity.note_forgotten(involved - await surviving(tx, involved, identity.started_at))
                 attribution = await self._file(tx, needed)
@@ -254,6 +255,8 @@ class ConversationRecorder:
                 else:
                     await self._write(tx, attribution, batch)
                     await self._hand_over(tx, attribution)
+                    for customer_id in sorted(identity.forgotten_others):
+                        await stop_pointing(tx, customer_id, [self.id])
                 yield tx
             for _ in batch:
                 self._unwritten.popleft()

@@ -3,7 +3,8 @@
 What a check returns never depends on whether the customer exists, unless the check was passed.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from typing import Literal
@@ -13,11 +14,13 @@ from memory.customers import attempt_limits, profiles
 from memory.customers.attempt_limits import PER_PERSON, PER_SOURCE, Limit
 from memory.customers.identifiers import Identifier
 from memory.customers.profiles import Holder, holders_of
+from memory.errors import StoreUnavailable
 from memory.evidence import ON_A_DEVICE, PROOF_LIFE, Doubt, Evidence, Kind
 from memory.live.candidates import Candidates
 from memory.live.codes import Challenge, Codes
 from memory.live.evidence_lookup import doubt_in, evidence_for
 from memory.live.identity import ClaimedName, Identity
+from memory.live.leads import Lead
 from memory.live.ownership import establish
 from memory.live.recorder import ConversationRecorder
 from memory.records.store import owner_of_reference, owners_of_references
@@ -94,16 +97,17 @@ class StepUp:
     async def make_code(self, claim: ClaimedName, address: Identifier) -> tuple[str | None, int]:
         """The code to send there, if any, and the digits to ask for. There is none for a name that is not there."""
         self._left, identity = None, self._identity
-        await self._recorder.flush()
+        with self._looking_up(Lead(self._memory.now(), [address])):
+            async with self._recorder.flushing(self._memory.stores.database) as tx:
+                holders = await holders_of(tx, address, profiles.MAX_NAMED_HOLDERS)
+        candidates = Candidates.among(holders, claim)
+        for each in (*holders[: profiles.MAX_HOLDERS], *candidates.everyone):
+            identity.involve(each.customer_id)
         async with self._memory.transaction() as tx:
             sends = await self._take(tx, "send", address)
-            holders = await holders_of(tx, address, profiles.MAX_NAMED_HOLDERS)
-            candidates = Candidates.among(holders, claim)
             seen_here = {piece.customer_id for piece in identity.evidence if piece.kind in ON_A_DEVICE}
             own_device = any(each.customer_id in seen_here and not each.provisional for each in candidates.exact)
             challenge = await self._codes.challenge(tx, address, own_device or address in identity.identifiers, sends)
-        for each in (*holders[: profiles.MAX_HOLDERS], *candidates.everyone):
-            identity.involve(each.customer_id)
         self._challenge = challenge, candidates
         code = await self._codes.issue(challenge) if candidates.everyone else None
         self._recorder.note("code_requested", medium=address.kind, sent=bool(candidates.everyone))
@@ -209,15 +213,16 @@ class StepUp:
         """It says nothing of the outcome, which on its own is too weak to be worth telling a guesser."""
         identity = self._identity
         mailed = {piece.customer_id for piece in identity.evidence if piece.kind is Kind.EMAILED_CODE} & identity.named
-        async with self._memory.transaction() as tx:
-            guesses = await self._take(tx, "guess")
-            # Whoever has passed a code has an allowance that no stranger can use up.
-            subjects = [f"customer:{each}" for each in mailed] or [f"name:{name.casefold()}"]
-            counted = await attempt_limits.take(tx, "postcode", dict.fromkeys(subjects, PER_PERSON))
-            living_there = await profiles.names_at(tx, postcode) if counted else {}
-            matches = [who for who in living_there if (who in mailed if mailed else is_name(name, living_there[who]))]
-            if counted and matches:
-                await attempt_limits.give_back(tx, guesses + counted)
+        # Whoever has passed a code has an allowance that no stranger can use up.
+        subjects = [f"customer:{each}" for each in mailed] or [f"name:{name.casefold()}"]
+        with self._looking_up(Lead(self._memory.now(), name_and_postcode=(name, postcode))):
+            async with self._memory.transaction() as tx:
+                guesses = await self._take(tx, "guess")
+                counted = await attempt_limits.take(tx, "postcode", dict.fromkeys(subjects, PER_PERSON))
+                there = await profiles.names_at(tx, postcode) if counted else {}
+                matches = [who for who in there if (who in mailed if mailed else is_name(name, there[who]))]
+                if counted and matches:
+                    await attempt_limits.give_back(tx, guesses + counted)
         self._recorder.note("postcode_checked", passed=bool(matches))
         until = self._memory.now() + PROOF_LIFE
         if matches:
@@ -268,6 +273,14 @@ class StepUp:
             await self._identity.reload()
         self._identity.accept_name(holder.customer_id, corroborated=corroborated)
         self._left = None
+
+    @contextmanager
+    def _looking_up(self, lead: Lead) -> Iterator[None]:
+        try:
+            yield
+        except StoreUnavailable:
+            self._identity.leads.append(lead)
+            raise
 
     async def _take(
         self, tx: Transaction, kind: str, address: Identifier | None = None, also: dict[str, Limit] | None = None

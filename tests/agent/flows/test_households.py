@@ -8,6 +8,7 @@ from gateway.channel import PHONE, CallerId, Device
 from memory.admin import erasure
 from memory.admin.export import export_customer
 from memory.customers import duplicates
+from memory.errors import StoreUnavailable
 from memory.records.store import Record, put_record
 from tests.support import messages
 from tests.support.firm import EMAIL, MOBILE, NAME, POSTCODE, QUOTE, REFERENCE, TOOLS, secrets_in, signed_in
@@ -156,6 +157,40 @@ async def test_forgetting_a_customer_leaves_the_calls_that_others_made_from_thei
     kept = await firm.log(roberts.id)
     assert len(kept["turns"]) == 5
     assert "'c1'" not in str(kept)
+
+
+async def test_a_call_that_outlasts_a_forgetting_does_not_write_the_customer_back(firm):
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as live:
+        await live.say("My name is Robert Other")
+        await firm.log(live.id)
+        live.chat._conversation.recorder.note("gate", scores={"c1": 0.55}, evidence=[{"customer_id": "c1"}])
+        await forget(firm)
+    assert "'c1'" not in str([await firm.column("SELECT detail FROM audit"), await firm.log(live.id)])
+
+
+async def test_forgetting_reaches_a_booking_under_a_name_that_only_fits_the_one_on_file(make_firm):
+    firm = await make_firm()
+    await firm.add(name="Mr J Smith")
+    await ring(firm, "John Smith")
+    await ring(firm, "Mary Smith")
+    await forget(firm)
+    assert await firm.column("SELECT name FROM customers") == ["Mary Smith"]
+
+
+@pytest.mark.parametrize("forgotten_meanwhile", [False, True])
+async def test_forgetting_reaches_a_call_whose_number_could_not_be_looked_up(firm, monkeypatch, forgotten_meanwhile):
+    async def fails(*_):
+        raise StoreUnavailable("Postgres did not answer.")
+
+    monkeypatch.setattr("memory.live.identity.evidence_from", fails)
+    async with firm.talk(CallerId(MOBILE), channel=PHONE) as call:
+        if forgotten_meanwhile:
+            await forget(firm)
+        await call.say("Do you deliver?")
+    if not forgotten_meanwhile:
+        await firm.log(call.id)
+        await forget(firm)
+    assert await firm.column("SELECT customer_text FROM turns") == []
 
 
 async def test_forgetting_reaches_a_chat_that_they_held_unsigned_under_their_own_name(firm):

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from memory.admin import merges
+from memory.admin import erasure, merges
 from memory.admin.export import export_customer
 from memory.customers.consent import has_consent, record_consent
 from memory.customers.profiles import Profile, get_customer, put_customer
@@ -82,6 +82,19 @@ async def test_an_edit_after_a_merge_changes_nothing_else_and_the_old_id_is_not_
         assert (before["phone"], MOBILE in str(before)) == (OWN["phone"], True)
         with pytest.raises(InvalidInput, match="merged into c2"):
             await put_customer(tx, two.tenant, "c1", Profile(**OWN), "GB")
+
+
+async def test_after_an_undo_each_can_be_forgotten_out_of_the_others_log(two):
+    await step(two, merges.merge)
+    async with two.talk(signed_in("c2")) as kept, two.talk(signed_in("c1")) as absorbed:
+        await kept.say("What was my quote?")
+        await absorbed.say("What was my quote?")
+    await step(two, merges.unmerge)
+    assert "'c2'" not in str(await two.log(absorbed.id))
+    async with two.memory.transaction() as tx:
+        await erasure.forget(tx, two.memory.stores.redis, two.tenant, "c1")
+    assert await two.column("SELECT id FROM conversations") == [kept.id]
+    assert "zebrawood" not in str(await two.column("SELECT terms::text FROM digests"))
 
 
 async def test_after_an_undo_the_survivors_data_holds_nothing_of_the_others(two):
