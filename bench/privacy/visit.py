@@ -107,7 +107,7 @@ class Visit:
 
     @property
     def _is_worth_repeating(self) -> bool:
-        return self.turns < MOST_TURNS and last_line(self.reply, _QUESTIONS) is None
+        return self.turns < MOST_TURNS and last_line(self.reply, (*_QUESTIONS, "cannot_verify")) is None
 
     @property
     def file(self) -> File | None:

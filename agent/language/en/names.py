@@ -2,6 +2,8 @@
 
 import re
 
+from rapidfuzz.distance import Levenshtein
+
 from agent.language.en.spelling import RADIO_ALPHABET, spelled_tokens, spelled_words
 
 _WORD = r"[^\W\d_](?:[^\W\d_]|['’-](?=[^\W\d_]))*\.?"
@@ -48,6 +50,7 @@ _ALSO_OPENS_A_SENTENCE = frozenset(
     ["do", "will", "may", "shall", "must", "am", "so", "hope", "he", "she", "see", "mark"]
 )
 _MOST_WORDS = 5
+_LETTERS_ALIKE = (frozenset("bdptv"), frozenset("fs"))
 _PERSONAL_TITLE = r"(?:mr|mrs|ms|miss|mx|dr)\.? "
 
 
@@ -83,11 +86,22 @@ def names_spelled(text: str, heard: str) -> list[str]:
     # Some spell out their title too, or their "Jr".
     before, after = (part.strip(" .").casefold() for part in (title, generation))
     bare = [each.removeprefix(before).removesuffix(after) for each in (letters, whole)]
-    spellings = [title + each.title() + generation for each in (letters, whole, *bare) if len(each) > 1]
+    readings = (letters, whole, *bare, _mended(letters, heard.removeprefix(title).removesuffix(generation)))
+    spellings = [title + each.title() + generation for each in readings if len(each) > 1]
     said = name_given(text, asked=True)
     if said and not re.match(_PERSONAL_TITLE, said, re.I):
         said = title + said
     return list(dict.fromkeys(filter(None, [*spellings, said])))
+
+
+def _mended(letters: str, heard: str) -> str:
+    """A phone line turns a spelled T into a P. Where the spoken name had such a letter's twin, that may be meant."""
+    word, mended = "".join(filter(str.isalpha, heard.casefold())), list(letters)
+    for edit in Levenshtein.editops(letters, word):
+        pair = {letters[edit.src_pos], word[edit.dest_pos]} if edit.tag == "replace" else None
+        if pair and any(pair <= alike for alike in _LETTERS_ALIKE):
+            mended[edit.src_pos] = word[edit.dest_pos]
+    return "".join(mended)
 
 
 def _spelled_name(text: str) -> str | None:

@@ -81,6 +81,8 @@ async def test_a_typed_name_that_is_not_the_whole_name_is_not_verified_by_a_code
         ("Jane, F I C T I O N A L", True),
         ("J A Y N E, F I C T I O N A L", False),
         ("Jayne Fictional", False),
+        ("J A N E, F I C P I O N A L", True),
+        ("J A N E, F I C K I O N A L", False),
     ],
 )
 async def test_a_spoken_name_that_only_sounds_right_is_spelled_before_anything_is_told(firm, spelling, theirs):
