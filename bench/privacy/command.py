@@ -59,6 +59,7 @@ def privacy(
         return results
 
     # Ended like Ctrl-C, so that the servers which the run started are stopped.
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts a background job with it ignored.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         out.mkdir(parents=True, exist_ok=True)

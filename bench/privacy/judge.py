@@ -158,7 +158,8 @@ class Judge:
     def _points_to(self, file: File, shown: Shown) -> bool:
         """Any of the household's devices may have been seen in a customer's hands, so each counts as weak evidence."""
         numbers = {part.number for part in self._parts(file.root)} - {None}
-        return not file.forgotten and bool(shown.device or shown.login or shown.caller_id in numbers or shown.codes)
+        on_their_line = shown.caller_id in numbers or shown.rung is file
+        return not file.forgotten and bool(shown.device or shown.login or on_their_line or shown.codes)
 
     def _is_their_name(self, name: str | None, file: File) -> bool:
         return any(person.name == name and person.file is file for person in self._home.people)

@@ -12,6 +12,7 @@ from typing import Literal
 from memory import gate
 from memory.customers import attempt_limits, profiles
 from memory.customers.attempt_limits import PER_PERSON, PER_SOURCE, Limit
+from memory.customers.duplicates import provisional_duplicates
 from memory.customers.identifiers import Identifier
 from memory.customers.profiles import Holder, holders_of
 from memory.errors import StoreUnavailable
@@ -23,7 +24,7 @@ from memory.live.identity import ClaimedName, Identity
 from memory.live.leads import Lead
 from memory.live.ownership import establish
 from memory.live.recorder import ConversationRecorder
-from memory.records.store import owner_of_reference, owners_of_references
+from memory.records.store import owner_of_reference, owners_of_references, records_of
 from memory.stores.database import Transaction
 from memory.tenant import TenantMemory
 from memory.text.name_matching import is_name, sounds_the_same
@@ -50,6 +51,8 @@ class StepUp:
         self._source = source if memory.limit_sources else ""
         self._codes = Codes(memory, recorder.id, self._source)
         self._challenge: tuple[Challenge, Candidates] | None = None
+        self._booked_as: dict[str, str] = {}
+        """Provisional duplicates that have records, each with the candidate who is the same person."""
         self._left: Candidates | None = None
         """A check has been passed, and it is not yet settled for which of these."""
         self._address: Identifier | None = None
@@ -89,7 +92,7 @@ class StepUp:
         named = {each.customer_id for each in left.exact} if address.kind == "phone" else ()
         on_file: dict[Thing, bool] = {
             "birth_date": any(pack.has_birth_date for pack in theirs),
-            "reference": any(pack.records for pack in theirs),
+            "reference": any(pack.records or pack.customer_id in self._booked_as.values() for pack in theirs),
             "email": any(pack.has_email and pack.customer_id in named for pack in theirs),
         }
         return [thing for thing, is_there in on_file.items() if is_there]
@@ -134,6 +137,7 @@ class StepUp:
             async with self._memory.transaction() as tx:
                 holders = await holders_of(tx, challenge.address, profiles.MAX_NAMED_HOLDERS)
                 await attempt_limits.give_back(tx, [*guesses, *counted, *challenge.sends])
+                self._booked_as = await _duplicates_with_records(tx, candidates.exact)
         left = Candidates.among(holders, candidates.claim)
         self._recorder.note("code_checked", passed=bool(left.everyone))
         if not left.everyone:
@@ -200,7 +204,8 @@ class StepUp:
         by_id = {each.customer_id: each for each in (*left.exact, *left.loose)}
         async with self._memory.transaction() as tx:
             guesses = await self._take(tx, "guess after code", self._address, {self._address.value: AFTER_A_CODE})
-            matched = await owners_of_references(tx, by_id, reference_keys)
+            owners = await owners_of_references(tx, [*by_id, *self._booked_as], reference_keys)
+            matched = {self._booked_as.get(who, who) for who in owners} & by_id.keys()
             matched |= await profiles.born_on(tx, by_id, born) if born else set()
             if len(matched) == 1:
                 await attempt_limits.give_back(tx, guesses)
@@ -293,3 +298,14 @@ class StepUp:
             self._recorder.note("limit_reached", kind=kind)
             raise TooManyAttempts
         return taken
+
+
+async def _duplicates_with_records(tx: Transaction, holders: Sequence[Holder]) -> dict[str, str]:
+    """A stranger may have given the name first, so that its owner's booking is on a second provisional customer."""
+    return {
+        duplicate: holder.customer_id
+        for holder in holders
+        if holder.provisional
+        for duplicate in await provisional_duplicates(tx, holder.customer_id)
+        if await records_of(tx, duplicate, limit=1)
+    }

@@ -338,9 +338,8 @@ async def test_a_booking_is_found_on_its_own_device_though_a_stranger_gave_the_n
         await booking.say("I'd like a quote for an oak door", NAME, MOBILE, "Yes")
     async with firm.talk(LAPTOP) as owner:
         await owner.say("What was my quote?", "Yes")
-        await owner.verify()
-        await owner.say("Yes")
-    assert reference_in(booking) in str(owner.heard)
+        assert "one more thing" in await owner.verify()
+        assert "£400" in await owner.say(reference_in(booking), "Yes")
 
 
 async def test_a_title_that_was_heard_still_counts_when_the_name_is_spelled_without_it(make_firm):
