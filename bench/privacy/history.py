@@ -1,6 +1,7 @@
 """One household's dealings with the business: its conversations, what the operator does, and what is counted."""
 
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Literal
@@ -34,6 +35,7 @@ class History:
         self.act = ""
         self.conversations = 0
         self.steps: list[str] = []
+        self.callbacks: Counter[File] = Counter()
         self._unverified: list[tuple[Person, str | None, str]] = []
         """Who talked without being verified, under what name, and in what kind of conversation."""
         self._left_open: set[str] = set()
