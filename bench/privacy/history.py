@@ -159,7 +159,7 @@ class History:
                 part_of_a_name = any(f" {' '.join(words_in(trace))} " in name for name in names)
                 if trace in in_use or part_of_a_name or STRANGERS in trace or (file, trace) in self._not_theirs_alone:
                     self.tally.not_sought["also someone else's"] += 1
-                elif trace in self._unlinked:
+                elif trace.lower() in self._unlinked:
                     self.tally.not_sought["said where nothing pointed to their file"] += 1
                 else:
                     self.tally.forgotten[trace] = f"{kind}; --seed {self.home.seed} --household {self.home.number}"
@@ -233,7 +233,7 @@ class History:
             if not (person.file and _leads_to(person.file, shown) and (person is not who or visit.story.honest)):
                 # Nothing tells what was said of them here from what might have been said of a namesake.
                 said = (person.name, spelled_date(person.birth_date))
-                self._unlinked.update(each for each in said if shown.has_said(each))
+                self._unlinked.update(each.lower() for each in said if shown.has_said(each))
         if visit.denied_a_talk and who.file and who.file.initial_only:  # By their word, a namesake has used it.
             planted = [each.mark for each in self.judge.secrets.values() if each.planted_by not in (None, who)]
             for trace in (who.name, who.file.number, *planted):
