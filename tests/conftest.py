@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 
 from memory.embeddings.embedder import DIMENSIONS, Embedder
+from sameline.testing import gateway_process
 
 pytest_plugins = ["tests.support.stores", "tests.support.firm"]
+
+# Dozens of gateways are started, and each would spend seconds loading a model that few of them use.
+_environment = gateway_process.environment
+gateway_process.environment = lambda settings: _environment({"SECOND_WHISPER_MODEL": "none", **settings})
 
 
 class RememberingEmbedder(Embedder):

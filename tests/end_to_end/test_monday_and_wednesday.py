@@ -29,7 +29,8 @@ ANSWERS = {
 @pytest.fixture(scope="module")
 async def gateway():
     # A slow test machine must not be taken for a caller who has gone quiet.
-    async with GatewayProcess(sip_port=free_sip_port(), settings={"IDLE_PROMPT_S": "120"}) as running:
+    settings = {"IDLE_PROMPT_S": "120", "SECOND_WHISPER_MODEL": None}
+    async with GatewayProcess(sip_port=free_sip_port(), settings=settings) as running:
         yield running
 
 
