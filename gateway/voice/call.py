@@ -120,8 +120,14 @@ class _Call:
         return idle and self._listening.utterance_ms - self._kept_up_to_ms >= KEEP_UP_MS
 
     def _obey(self, commands: list[Command]) -> None:
+        if Do.RELEASE in commands:
+            self._listening.keep_utterance()
         for command in commands:
             match command:
+                case Do.REJOIN:
+                    self._stop_transcribing()
+                    self._listening.rejoin()
+                    self._hearing, self._kept_up_to_ms = None, 0
                 case Do.TRANSCRIBE:
                     self._transcribing = self._spawn(self._transcribe())
                 case Do.JUDGE_SOUND:

@@ -35,6 +35,7 @@ class AudioInput:
         self._latest = np.zeros(int(COMPARED_S * self._rate), np.float32)
         self._lead_in: deque[Samples] = deque(maxlen=LEAD_IN_FRAMES)
         self._utterance: list[Samples] = []
+        self._kept: list[Samples] = []
         self._level = SILENT_DB
         self._quiet_frames = 0
         self._echo_frames = 0
@@ -73,8 +74,15 @@ class AudioInput:
             yield voiced
 
     def utterance(self) -> Samples:
-        """All of it so far. It only ever grows, until it is closed."""
+        """All of it so far. It only ever grows at its end, until it is closed or rejoined."""
         return _resampled(np.concatenate(self._utterance), self._rate, HEARING_RATE)
+
+    def keep_utterance(self) -> None:
+        """In case the next turns out to be the rest of it."""
+        self._kept = self._utterance
+
+    def rejoin(self) -> None:
+        self._utterance, self._kept = [*self._kept, *self._utterance], []
 
     def close_utterance(self) -> None:
         self._utterance = []

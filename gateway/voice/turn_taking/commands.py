@@ -14,6 +14,8 @@ class Do(Enum):
     WITHDRAW = auto()
     """The caller has gone on: drop the transcription, or the held reply."""
     CLOSE_UTTERANCE = auto()
+    REJOIN = auto()
+    """Put the sound that the last reply answered before the open utterance's, and drop any transcription."""
     RELEASE = auto()
     """Let the held reply be heard. Report with `reply_started` and `reply_ended`."""
     COMMIT = auto()

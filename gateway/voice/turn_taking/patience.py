@@ -13,8 +13,8 @@ SURELY_ENDED, HARDLY_ENDED = 0.9, 0.65
 """The recogniser's chances that a sentence is over. The wait grows from the first to the second."""
 NOT_ENDED = 0.5
 """Below this even a long sentence is likely to go on."""
-THINKING_MS, THINKING_OF_AN_ANSWER_MS = 1200, 700
-"""People stop to think for up to a second. A reply to half a sentence can be taken back, and a write cannot."""
+THINKING_MS, THINKING_OF_AN_ANSWER_MS = 1400, 700
+"""People stop to think for a second or so. A reply to half a sentence can be taken back, and a write cannot."""
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,8 @@ class _Utterance:
     hesitant: bool = False
     transcribing: bool = False
     text: str | None = None
+    first_half: str = ""
+    """As it was heard alone. It stands if no words are found in the whole."""
     heard_badly: bool = False
     ended: float | None = None
     patience: Patience | None = None
@@ -55,7 +57,8 @@ class _Utterance:
 class _Reply:
     answers: str | None
     """The spoken words that it is a reply to."""
-    heard_badly: bool = False
+    asked_for_ms: float = 0
+    """How long they took to say."""
     commits_ms: float | None = None
     """When its side effects may begin, if they are still held."""
     started_ms: float | None = None
@@ -74,8 +77,6 @@ class TurnTaking:
         self._expecting = Expectation()
         self._utterance: _Utterance | None = None
         self._reply: _Reply | None = None
-        self._earlier = ""
-        self._earlier_heard_badly = False
         self._early_answer: tuple[str, float] | None = None
         self._keys = ""
         self._keys_due_ms = 0.0
@@ -138,8 +139,8 @@ class TurnTaking:
         utterance, reply = self._utterance, self._reply
         if not utterance or not utterance.transcribing:
             return []
-        utterance.text = "" if is_wordless(text) else text
-        utterance.heard_badly, utterance.ended = heard_badly and bool(utterance.text), ended
+        utterance.text = utterance.first_half if is_wordless(text) else text
+        utterance.heard_badly, utterance.ended = heard_badly or is_wordless(text), ended
         if reply and reply.stopping:
             return []
         if reply and utterance.text and is_backchannel(text, self._language):
@@ -189,13 +190,13 @@ class TurnTaking:
         return commands
 
     def reply_stopped(self, now_ms: float, expecting: Expectation, taken_back: bool = False) -> list[Command]:
-        self._earlier = (self._reply.answers or "") if self._reply and taken_back else ""
-        self._earlier_heard_badly = bool(self._earlier and self._reply and self._reply.heard_badly)
-        self._reply = self._early_answer = None
+        reply, self._reply, self._early_answer = self._reply, None, None
         self._expecting = expecting
         self._idle_since_ms = now_ms
         if self._keys:
             return self._judge_keys(now_ms)
+        if self._utterance and reply and taken_back:
+            return self._rejoin(now_ms, self._utterance, reply)
         if self._utterance and self._utterance.text is not None:
             return self._prepare(now_ms, self._utterance)
         return []
@@ -252,7 +253,7 @@ class TurnTaking:
             return []
         self._utterance = None
         commits_ms = now_ms + utterance.patience.commit_ms - quiet_ms
-        reply = _Reply(self._whole(utterance), self._heard_badly(utterance), commits_ms)
+        reply = _Reply(utterance.text, now_ms - utterance.began_ms, commits_ms)
         return [Do.CLOSE_UTTERANCE, *self._release(reply), *self._commit_if_due(now_ms, reply)]
 
     def _commit_if_due(self, now_ms: float, reply: _Reply) -> list[Command]:
@@ -262,26 +263,25 @@ class TurnTaking:
         return [Do.COMMIT]
 
     def _prepare(self, now_ms: float, utterance: _Utterance) -> list[Command]:
-        text = "" if self._reply else self._whole(utterance)
+        text = "" if self._reply else utterance.text
         if not text:
             return self.tick(now_ms)
         ending = self._ending(utterance)
         utterance.patience = patience_after(ending, self._end_of_turn_ms)
-        prepare, release = Prepare(text, heard_badly=self._heard_badly(utterance)), self.tick(now_ms)
+        prepare, release = Prepare(text, heard_badly=utterance.heard_badly), self.tick(now_ms)
         return [prepare, *(release or [Do.JUDGE_SOUND] * (ending.completeness is Completeness.UNSURE))]
 
     def _ending(self, utterance: _Utterance) -> Ending:
-        completeness = ending_of(self._whole(utterance), self._expecting, self._language)
-        hesitant, words = utterance.hesitant or bool(self._earlier), len(words_of(utterance.text or ""))
-        return Ending(completeness, self._expecting.answer, words, hesitant, utterance.ended)
+        text = utterance.text or ""
+        completeness = ending_of(text, self._expecting, self._language)
+        return Ending(completeness, self._expecting.answer, len(words_of(text)), utterance.hesitant, utterance.ended)
 
-    def _heard_badly(self, utterance: _Utterance) -> bool:
-        return utterance.heard_badly or self._earlier_heard_badly
-
-    def _whole(self, utterance: _Utterance) -> str:
-        if self._earlier and utterance.text:
-            return f"{self._earlier.rstrip('.')} {utterance.text}"
-        return self._earlier or utterance.text or ""
+    def _rejoin(self, now_ms: float, utterance: _Utterance, reply: _Reply) -> list[Command]:
+        """Half a sentence is easily misheard, so both halves are heard again as one."""
+        utterance.first_half, utterance.hesitant = reply.answers or "", True
+        utterance.began_ms -= reply.asked_for_ms
+        utterance.transcribing, utterance.text = False, None
+        return [Do.REJOIN, *self.tick(now_ms)]
 
     def _drop(self, utterance: _Utterance) -> list[Command]:
         self._utterance = None
@@ -308,7 +308,6 @@ class TurnTaking:
 
     def _release(self, reply: _Reply) -> list[Command]:
         self._reply = reply
-        self._earlier, self._earlier_heard_badly = "", False
         self._prompts = 0
         self._asked_again = False
         return [Do.RELEASE]

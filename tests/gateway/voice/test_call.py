@@ -79,6 +79,23 @@ async def test_after_an_interruption_the_transcript_holds_what_was_heard_and_no_
     assert "wait" in asked(dialogue)[0]
 
 
+async def test_a_sentence_that_was_answered_at_a_pause_is_heard_again_whole_and_acted_on_once(speech, spoken):
+    ran, second = [], spoken("In the afternoon.")
+
+    def reply(text):
+        async def tool():
+            ran.append(words_of(text))
+
+        return Script("Done.", End(), tool=tool)
+
+    dialogue, first = ScriptedDialogue(reply), spoken("Can I book a table for Friday?")
+    async with calling(speech, dialogue) as line:
+        await greeted(dialogue)
+        await line.say(np.concatenate([first, np.zeros(6400, np.float32), second]))
+        await line.call
+    assert [(words[:3], words[-1]) for words in ran] == [(["can", "i", "book"], "afternoon")]
+
+
 async def test_the_agent_does_not_answer_its_own_echo(speech):
     dialogue = ScriptedDialogue(greeting=Script("We fit boilers all over the city, and they come with a guarantee."))
     async with calling(speech, dialogue, echo=0.5):

@@ -24,7 +24,7 @@ class Timeline:
         self.held = self.playing = None
         self.paused = self.committed = False
         self.sounds_finished, self.heard_badly, self.ended = True, False, None
-        self.acted_on, self.doubted = [], []
+        self.acted_on, self.doubted, self.hears_whole = [], [], True
         self.do(self.core.start(0))
         self.reply_ends()
         self.commands.clear()
@@ -42,6 +42,8 @@ class Timeline:
                 return self.core.sounded(self.now, self.sounds_finished)
             case Do.CLOSE_UTTERANCE:
                 self.said = []
+            case Do.REJOIN:
+                self.said = [self.turns_back.rstrip("."), *self.said] * self.hears_whole
             case Do.WITHDRAW:
                 self.held = None
             case Do.COMMIT:
@@ -66,7 +68,7 @@ class Timeline:
                 assert self.playing
                 self.playing, self.paused = None, False
                 if taken_back := command is Do.TAKE_BACK_REPLY and not self.committed:
-                    self.turns.pop()
+                    self.turns_back = self.turns.pop()
                 return self.core.reply_stopped(self.now, self.expecting, taken_back)
         return None
 
@@ -195,7 +197,7 @@ def test_words_that_a_tool_has_acted_on_are_not_given_to_the_brain_again():
     assert call.turns == call.acted_on == ["Yes.", "On Friday."]
 
 
-@pytest.mark.parametrize("pause_ms", [300, 500, 750, 1000, 1150])
+@pytest.mark.parametrize("pause_ms", [300, 500, 750, 1000, 1350])
 def test_nothing_is_done_on_the_half_of_a_sentence_that_sounded_whole(pause_ms):
     call = Timeline()
     call.say(ORDER, then=pause_ms)
@@ -207,7 +209,7 @@ def test_nothing_is_done_on_the_half_of_a_sentence_that_sounded_whole(pause_ms):
 
 def test_a_cough_puts_off_a_write_and_does_not_lose_it():
     call = Timeline()
-    call.say(ORDER, then=900)
+    call.say(ORDER, then=1100)
     call.say("", ms=600)
     assert not call.acted_on
     call.quiet(400)
@@ -226,15 +228,22 @@ def test_the_wait_grows_as_the_recogniser_doubts_that_the_sentence_is_over(text,
     assert least_ms <= call.wait_ms() <= most_ms
 
 
-def test_doubt_about_the_first_half_of_a_turn_holds_for_the_whole():
+def test_the_recognisers_doubt_goes_with_the_words():
     call = Timeline()
     call.heard_badly = True
-    call.say(ORDER, then=500)
-    call.heard_badly = False
-    call.say("on Friday.", then=1500)
+    call.say(ORDER, then=1500)
     call.reply_ends()
+    call.heard_badly = False
     call.say("Thank you very much.", then=1000)
-    assert call.doubted == [ORDER, f"{ORDER[:-1]} on Friday."]
+    assert call.doubted == [ORDER]
+
+
+def test_if_no_words_are_found_in_both_halves_together_the_first_stands_in_doubt():
+    call = Timeline()
+    call.hears_whole = False
+    call.say(ORDER, then=500)
+    call.say("on Friday.", then=1500)
+    assert call.turns == call.doubted == [ORDER]
 
 
 @pytest.mark.parametrize("expecting", [CODE, OPEN])
