@@ -17,7 +17,7 @@ class SpeechSettings(BaseModel):
     """A Piper voice's name, or the path of its .onnx file. An agent may name its own."""
     vad: Literal["silero", "webrtcvad"] = "silero"
     """What tells speech from other sound."""
-    max_calls: int = Field(default=8, ge=1)
+    max_calls: int = Field(default=12, ge=1)
     """How many calls this node takes at once."""
     speech_device: Literal["auto", "cpu"] = "auto"
     """`auto` runs Whisper on a CUDA device where there is one that works."""
